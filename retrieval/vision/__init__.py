@@ -1,0 +1,1 @@
+"""Pictures in, vectors and rankings out. Nothing here knows of Django."""
