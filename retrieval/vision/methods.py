@@ -1,0 +1,58 @@
+"""Every method, by name, and the methods made to order."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .descriptor import Aspect
+from .descriptors import DESCRIPTORS
+from .method import Fusion, Method
+from .papers import PAPER_METHODS
+from .ranking.fusion import COLOUR_SPACE
+
+OURS = "Ours"
+CLASSIC_WEIGHTS = {"block-histogram": 0.3, "wavelet-color": 0.3, "glcm": 0.2, "eoac": 0.2}
+
+CLASSIC = Method("classic", "Classic (no model)", OURS, CLASSIC_WEIGHTS, Fusion.CALIBRATED, rerank=True)
+
+# What "auto" stands for, best first: it is the first of these whose vectors are there.
+AUTO_CHOICES: tuple[Method, ...] = tuple(
+    Method("auto", "Automatic", OURS, weights, Fusion.CALIBRATED, rerank=True)
+    for weights in ({"dinov2": 0.5, "siglip2": 0.5}, {"dinov2": 1.0}, CLASSIC_WEIGHTS)
+)
+
+_NAMED = (
+    CLASSIC,
+    Method("dinov2", "DINOv2", OURS, {"dinov2": 1.0}),
+    Method("siglip2", "SigLIP 2", OURS, {"siglip2": 1.0}),
+    *PAPER_METHODS,
+)
+# Descriptors that no method above uses. The palette has its use in the search by picked colours.
+_UNUSED = [
+    name for name in DESCRIPTORS if name != COLOUR_SPACE and all(name not in m.weights for m in _NAMED)
+]
+
+METHODS: dict[str, Method] = {
+    method.name: method
+    for method in (*_NAMED, *(Method(name, name, "Single descriptors", {name: 1.0}) for name in _UNUSED))
+}
+
+
+def with_sliders(base: Method, sliders: Mapping[Aspect, float]) -> Method:
+    """A method in which each aspect weighs as its slider says; a missing slider is at 0.
+
+    Content is `base`'s learned descriptors. If no slider that has descriptors is raised, this is `base`.
+    """
+    usual = sum(CLASSIC_WEIGHTS.values()) / len(CLASSIC_WEIGHTS)
+    offered = {
+        **CLASSIC_WEIGHTS,
+        **{name: usual for name in _UNUSED if DESCRIPTORS[name].model is None},
+        **{name: weight for name, weight in base.weights.items() if DESCRIPTORS[name].model is not None},
+    }
+    weights: dict[str, float] = {}
+    for aspect in Aspect:
+        group = {name: weight for name, weight in offered.items() if DESCRIPTORS[name].aspect is aspect}
+        if sliders.get(aspect, 0) > 0:
+            weights |= {
+                name: sliders[aspect] * weight / sum(group.values()) for name, weight in group.items()
+            }
+    return replace(base, weights=weights, fusion=Fusion.CALIBRATED) if weights else base

@@ -1,0 +1,46 @@
+"""Scores of one query's ranking, as trec_eval computes them.
+
+`hits` says, rank by rank, whether the result is relevant. `relevant` is the number of relevant
+pictures that exist, whether or not the ranking reaches them.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Hits = NDArray[np.bool_]
+Scores = NDArray[np.float64]
+
+RECALL_LEVELS = np.arange(11) / 10
+
+
+def average_precision(hits: Hits, relevant: int) -> float:
+    """The mean, over all relevant pictures, of the precision at each one's rank."""
+    return float(_precision_at_hits(hits).sum() / max(relevant, 1))
+
+
+def precision_at(hits: Hits, cutoffs: ArrayLike) -> Scores:
+    """The share of hits in the first k, for each k. Ranks past the end count as misses."""
+    return _found(hits, cutoffs) / np.asarray(cutoffs)
+
+
+def recall_at(hits: Hits, relevant: int, cutoffs: ArrayLike) -> Scores:
+    """The share of the relevant pictures that are in the first k, for each k."""
+    return _found(hits, cutoffs) / max(relevant, 1)
+
+
+def interpolated_precision(hits: Hits, relevant: int) -> Scores:
+    """The best precision at or beyond each of RECALL_LEVELS; 0 where the ranking never gets there."""
+    precision = np.append(_precision_at_hits(hits), 0.0)
+    best_from = np.maximum.accumulate(precision[::-1])[::-1]
+    # trec_eval's own rounding of a recall level to a number of hits.
+    needed = (RECALL_LEVELS * relevant + 0.9).astype(np.int64)
+    return best_from[np.clip(needed - 1, 0, len(precision) - 1)]
+
+
+def _precision_at_hits(hits: Hits) -> Scores:
+    ranks = np.flatnonzero(hits) + 1
+    return np.arange(1.0, len(ranks) + 1) / ranks
+
+
+def _found(hits: Hits, cutoffs: ArrayLike) -> Scores:
+    return np.searchsorted(np.flatnonzero(hits), np.asarray(cutoffs)).astype(np.float64)

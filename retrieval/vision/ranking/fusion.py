@@ -1,0 +1,119 @@
+"""The direct distance from a query to pictures: one term for each thing that is compared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..method import Fusion, Method
+from ..picture import Floats
+from .query import Example, Query
+from .space import Ids, Space
+
+TEXT_SPACE = "siglip2"
+COLOUR_SPACE = "palette"
+# The weights of words and of picked colours, where the examples together weigh 1.
+TEXT_WEIGHT = 1.0
+COLOUR_WEIGHT = 1.0
+# Words never meet a picture in SigLIP 2's space: a perfect caption stays about this far away.
+TEXT_GAP = 0.8
+
+
+def needs(method: Method, *, examples: bool = True, text: bool = False, colours: bool = False) -> list[str]:
+    """The spaces that `rank` wants. Each example needs a vector for every one of `needs(method)`."""
+    names = [name for name, weight in method.weights.items() if weight > 0 and examples]
+    return list(dict.fromkeys(names + [TEXT_SPACE] * text + [COLOUR_SPACE] * colours))
+
+
+@dataclass(eq=False)
+class Term:
+    """The distance, in one space, from what is wanted."""
+
+    space: Space
+    weight: float
+    # Comparable vectors: the first `liked` are wanted, the others are not.
+    examples: Floats
+    liked: int
+    # The distance of a perfect match.
+    gap: float = 0.0
+
+    def measure(self, vectors: Floats) -> Floats:
+        """(m,) distances of stored vectors."""
+        distances = self.space.descriptor.distance(self.examples, self.space.comparable(vectors)) - self.gap
+        if len(distances) == 1:
+            return distances[0]
+        nearest = distances[: self.liked].min(axis=0)
+        distance = (nearest + distances[: self.liked].mean(axis=0)) / 2
+        if self.liked < len(distances):
+            distance += np.maximum(nearest - distances[self.liked :].min(axis=0), 0)
+        return distance
+
+    def spread(self, sampled: Floats) -> tuple[float, float]:
+        """The mean and deviation of the sample's distances.
+
+        A tiny or uniform collection says nothing of scale, so both have floors, taken from
+        the example's distance to the zero vector.
+        """
+        first = self.examples[:1]
+        size = float(self.space.descriptor.distance(first, np.zeros_like(first))[0, 0]) - self.gap
+        least = max(1 / (len(sampled) + 1), 0.01)
+        mean = max(float(sampled.mean()), least * size, 1e-12)
+        return mean, max(float(sampled.std()), least * mean)
+
+
+def terms_of(query: Query, method: Method, spaces: Mapping[str, Space]) -> list[Term]:
+    terms = []
+    if query.like:
+        examples = [*query.like, *query.unlike]
+        total = sum(method.weights.values())
+        for name in needs(method):
+            vectors = spaces[name].comparable(stacked(examples, name))
+            terms.append(Term(spaces[name], method.weights[name] / total, vectors, len(query.like)))
+    if query.text is not None:
+        terms.append(Term(spaces[TEXT_SPACE], TEXT_WEIGHT, query.text[None], 1, TEXT_GAP))
+    if query.colours is not None:
+        terms.append(Term(spaces[COLOUR_SPACE], COLOUR_WEIGHT, query.colours[None], 1))
+    if not terms:
+        raise ValueError("A query needs an example, words or colours.")
+    return terms
+
+
+def stacked(examples: Sequence[Example], name: str) -> Floats:
+    return np.array([example[name] for example in examples], np.float32)
+
+
+class Fused:
+    """The terms' weighted sum, scaled so that a copy is at 0 and a typical picture at 1.
+
+    A sum of z-scores differs only by a constant from a sum of distances divided by their
+    deviations, and the latter keeps a copy at 0.
+    """
+
+    def __init__(self, terms: list[Term], fusion: Fusion, *, scan: bool) -> None:
+        self.terms = terms
+        self._scans = [term.space.scan(term.measure) for term in terms] if scan else None
+        if self._scans is None:
+            sampled = [term.measure(term.space.sample) for term in terms]
+        else:
+            sampled = [found[term.space.sample_rows] for term, found in zip(terms, self._scans, strict=True)]
+        spreads = np.array([term.spread(found) for term, found in zip(terms, sampled, strict=True)])
+        self.means, self.deviations = spreads.T
+        factors = np.array([term.weight for term in terms])
+        if fusion is Fusion.CALIBRATED:
+            factors /= self.deviations
+        self.factors = (factors / (factors @ self.means)).astype(np.float32)
+
+    def each(self, ids: Ids) -> Floats:
+        """(terms, pictures) distances, before weighting."""
+        if self._scans is None:
+            return np.array([term.measure(term.space.vectors(ids)) for term in self.terms])
+        pairs = zip(self.terms, self._scans, strict=True)
+        return np.array([found[term.space.rows(ids)] for term, found in pairs])
+
+    def distances(self, ids: Ids) -> Floats:
+        return (self.factors[:, None] * self.each(ids)).sum(axis=0)
+
+
+def likeness(distances: Floats) -> Floats:
+    """Scaled distances as scores: 1 for a copy, 0.5 at half the typical distance, 0.2 at the typical."""
+    return 1 / (1 + 4 * np.maximum(distances, 0) ** 2)

@@ -1,0 +1,47 @@
+"""What is asked of a ranking, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..method import Fusion, Method
+from ..picture import Floats
+from .space import Ids
+
+# One picture's vectors, by descriptor name.
+Example = Mapping[str, Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """At least one of `like`, `text` and `colours` is given. The first `like` is the main example."""
+
+    like: Sequence[Example] = ()
+    unlike: Sequence[Example] = ()
+    # A SigLIP 2 text vector, compared with the "siglip2" space.
+    text: Floats | None = None
+    # Compared with the "palette" space.
+    colours: Floats | None = None
+    # The main example is a box dragged on a picture.
+    region: bool = False
+    # Stored examples, left out of the results.
+    exclude: Ids = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @property
+    def examples_only(self) -> bool:
+        return self.text is None and self.colours is None
+
+    def fusion(self, method: Method) -> Fusion:
+        """Words and colours have scales of their own, so they are always calibrated."""
+        return method.fusion if self.examples_only else Fusion.CALIBRATED
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Pictures, best first. Scores never rise, lie in [0, 1], and are 1 for a copy of the example."""
+
+    ids: Ids
+    scores: Floats
+    # How many pictures could be ranked, of which `ids` are the first.
+    total: int

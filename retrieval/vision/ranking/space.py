@@ -1,0 +1,115 @@
+"""One descriptor's vectors over one collection."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..descriptor import Descriptor
+from ..picture import Floats
+from .whitening import Whitening
+
+Ids = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+
+SAMPLE_SIZE = 2048
+BLOCK_ROWS = 4096
+
+
+class Space(ABC):
+    """An immutable snapshot, on which statistics of the collection are cached.
+
+    `ids` ascend. `keys`, aligned with them, are the start of each picture's content hash: they
+    break ties and choose the sample, so that neither depends on the order of insertion.
+    """
+
+    # Whether a search for the first few should take a shortlist from `nearest` instead of scanning.
+    approximate: bool = False
+
+    def __init__(self, descriptor: Descriptor, ids: Ids, keys: Keys) -> None:
+        self.descriptor = descriptor
+        self.ids = ids
+        self.keys = keys
+        self._shared: WeakKeyDictionary[Space, Ids] = WeakKeyDictionary()
+
+    @abstractmethod
+    def vectors(self, ids: Ids) -> Floats:
+        """The stored vectors of these pictures, in the order asked for."""
+
+    @abstractmethod
+    def scan(self, measure: Callable[[Floats], Floats]) -> Floats:
+        """`measure`, from an (m, d) block to (m,) values, over every vector; aligned with `ids`."""
+
+    def nearest(self, query: Floats, count: int, allowed: Ids | None) -> Ids:
+        """About the `count` allowed pictures whose inner product with `query` is greatest.
+
+        This one is exact; an approximate space answers from its index instead.
+        """
+        rows = np.arange(len(self.ids)) if allowed is None else self.rows(allowed)
+        distances = -self.scan(lambda block: block @ query)[rows]
+        return self.ids[rows[smallest(distances, self.keys[rows], count)]]
+
+    def rows(self, ids: Ids) -> Ids:
+        """Where these pictures, all of which are here, stand in `ids`."""
+        return np.searchsorted(self.ids, ids)
+
+    def shared_with(self, other: "Space") -> Ids:
+        """The pictures that both spaces hold: `ids` itself if the other lacks none."""
+        if other not in self._shared:
+            held = np.isin(self.ids, other.ids)
+            self._shared[other] = self.ids if held.all() else self.ids[held]
+        return self._shared[other]
+
+    @cached_property
+    def sample_rows(self) -> Ids:
+        return smallest(self.keys, self.keys, SAMPLE_SIZE)
+
+    @cached_property
+    def sample(self) -> Floats:
+        """Stored vectors of the pictures with the smallest keys: the source of every statistic."""
+        return self.vectors(self.ids[self.sample_rows])
+
+    def comparable(self, vectors: Floats) -> Floats:
+        """Stored vectors as the descriptor's distance takes them."""
+        if not self.descriptor.standardised:
+            return vectors
+        mean, reach = self._gaussian
+        return np.clip((vectors - mean) / reach, -1, 1)
+
+    @cached_property
+    def whitening(self) -> Whitening:
+        return Whitening.fit(self.comparable(self.sample), learned=self.descriptor.model is not None)
+
+    @cached_property
+    def _gaussian(self) -> tuple[Floats, Floats]:
+        mean = self.sample.mean(axis=0, dtype=np.float64)
+        deviation = self.sample.std(axis=0, dtype=np.float64)
+        return mean.astype(np.float32), np.where(deviation > 0, 3 * deviation, 1).astype(np.float32)
+
+
+class ArraySpace(Space):
+    """A space held in memory, with one row of `matrix` for each id."""
+
+    def __init__(self, descriptor: Descriptor, ids: Ids, keys: Keys, matrix: Floats) -> None:
+        super().__init__(descriptor, ids, keys)
+        self.matrix = matrix
+
+    def vectors(self, ids: Ids) -> Floats:
+        return self.matrix[self.rows(ids)]
+
+    def scan(self, measure: Callable[[Floats], Floats]) -> Floats:
+        values = np.empty(len(self.matrix), np.float32)
+        for start in range(0, len(values), BLOCK_ROWS):
+            values[start : start + BLOCK_ROWS] = measure(self.matrix[start : start + BLOCK_ROWS])
+        return values
+
+
+def smallest(values: NDArray[np.number], keys: Keys, count: int | None = None) -> Ids:
+    """Positions of the `count` smallest values (or of all), in order, with ties broken by key."""
+    if count is None or count >= len(values):
+        return np.lexsort((keys, values))
+    within = np.flatnonzero(values <= np.partition(values, count)[count])
+    return within[np.lexsort((keys[within], values[within]))[:count]]
