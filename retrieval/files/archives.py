@@ -1,0 +1,100 @@
+"""Reading ZIP archives within the limits. Nothing is ever unpacked to disk."""
+
+import io
+import re
+import struct
+import zlib
+from pathlib import PurePosixPath
+from typing import BinaryIO, cast
+from zipfile import ZIP_BZIP2, ZIP_LZMA, ZipExtFile, ZipFile, ZipInfo
+
+from retrieval import limits
+from retrieval.errors import UserError
+
+from .text import decode_text
+
+_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages", ".numbers", ".key"}
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_UNICODE_PATH_FIELD = 0x7075
+_NON_LATIN_CODE_PAGES = ("cp866", "cp932", "gbk", "cp949", "cp950", "cp737", "cp862", "cp874")
+
+
+def is_archive(name: str, start: bytes) -> bool:
+    """Known by its first four bytes. Office documents are ZIPs only to a programmer."""
+    return start.startswith(_SIGNATURES) and PurePosixPath(name).suffix.lower() not in _DOCUMENTS
+
+
+def open_archive(file: BinaryIO) -> ZipFile:
+    too_many = f"The archive has more than {limits.ARCHIVE_ENTRIES:,} entries."
+    try:
+        if _count_declared_entries(file) > limits.ARCHIVE_ENTRIES:
+            raise UserError(too_many)
+        archive = ZipFile(file)
+    except UserError:
+        raise
+    except Exception as error:  # zipfile raises half a dozen kinds for one cause.
+        raise UserError("The archive is truncated or damaged.") from error
+    if len(archive.infolist()) > limits.ARCHIVE_ENTRIES:
+        raise UserError(too_many)
+    if sum(entry.file_size for entry in archive.infolist()) > limits.ARCHIVE_BYTES:
+        raise UserError(f"The archive unpacks to more than {limits.ARCHIVE_BYTES // 1024**3} GB.")
+    return archive
+
+
+def _count_declared_entries(file: BinaryIO) -> int:
+    """From the ZIP64 end record, to refuse a huge directory before zipfile loads it all."""
+    file.seek(max(0, file.seek(0, io.SEEK_END) - 98))
+    record = file.read()
+    return int.from_bytes(record[32:40], "little") if record.startswith(b"PK\x06\x06") else 0
+
+
+def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
+    """Never more than the declared size: an entry that holds more fails its checksum."""
+    if entry.flag_bits & _ENCRYPTED:
+        raise UserError("The file is encrypted: unpack the archive with its password first.")
+    try:
+        with cast(ZipExtFile, archive.open(entry)) as stream:
+            # zipfile bounds what deflate puts out, but only what these two take in.
+            step = stream.MIN_READ_SIZE = 64 if entry.compress_type in (ZIP_BZIP2, ZIP_LZMA) else limits.MB
+            data = io.BytesIO()
+            while chunk := stream.read1(step):
+                data.write(chunk)
+    except NotImplementedError as error:
+        raise UserError(
+            "The file's compression method is not supported: unpack the archive first."
+        ) from error
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise UserError("The file is damaged in its archive.") from error
+    return data.getvalue()
+
+
+def name_entries(entries: list[ZipInfo]) -> list[str]:
+    """The entries' names as their maker saw them.
+
+    Windows writes them in a code page that the archive does not state. Accented Latin letters come
+    one or two at a time, too few to judge by, and are read in the Western page.
+    """
+    names = [_find_name(entry) for entry in entries]
+    legacy = b"\0".join(name for name in names if isinstance(name, bytes))
+    latin = not re.search(rb"[\x80-\xff]{4}|([\x81-\x9f][\x40-\xfc]){3}", legacy)
+    text = None if latin else decode_text(legacy, _NON_LATIN_CODE_PAGES)
+    decoded = iter((text or legacy.decode("cp850")).split("\0"))
+    return [name if isinstance(name, str) else next(decoded) for name in names]
+
+
+def _find_name(entry: ZipInfo) -> str | bytes:
+    """Text where the name is in UTF-8, which macOS writes without saying so; else its bytes."""
+    if entry.flag_bits & _UTF8_NAME:
+        return entry.filename
+    raw = entry.orig_filename.encode("cp437").partition(b"\0")[0]
+    extra = entry.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack_from("<HH", extra)
+        if kind == _UNICODE_PATH_FIELD and extra[4:9] == struct.pack("<BI", 1, zlib.crc32(raw)):
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw
