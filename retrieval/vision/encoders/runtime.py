@@ -1,0 +1,29 @@
+"""Runs an ONNX graph."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ..picture import Floats
+
+Feed = Mapping[str, Floats]
+
+
+class Session:
+    """A loaded graph. Any number of threads may call it, and each call stays on its caller's thread."""
+
+    def __init__(self, graph: bytes | Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def run(self, feed: Feed) -> list[Floats]:
+        return self._session.run(None, feed)
+
+    def embed(self, feed: Feed) -> Floats:
+        """The unit vector of one input."""
+        [[vector]] = self.run(feed)
+        return vector / np.linalg.norm(vector)
