@@ -1,7 +1,6 @@
 """Reading ZIP archives within the limits. Nothing is ever unpacked to disk."""
 
 import io
-import re
 import struct
 import zlib
 from pathlib import PurePosixPath
@@ -17,7 +16,7 @@ _SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages", ".numbers", ".key"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_FIELD = 0x7075
-_NON_LATIN_CODE_PAGES = ("cp866", "cp932", "gbk", "cp949", "cp950", "cp737", "cp862", "cp874")
+_CODE_PAGES = ("cp850", "cp866", "cp932", "gbk", "cp949", "cp950")
 
 
 def is_archive(name: str, start: bytes) -> bool:
@@ -70,16 +69,11 @@ def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
 
 
 def name_entries(entries: list[ZipInfo]) -> list[str]:
-    """The entries' names as their maker saw them.
-
-    Windows writes them in a code page that the archive does not state. Accented Latin letters come
-    one or two at a time, too few to judge by, and are read in the Western page.
-    """
+    """The entries' names as their maker saw them. Windows writes them in a code page that it does not state."""
     names = [_find_name(entry) for entry in entries]
-    legacy = b"\0".join(name for name in names if isinstance(name, bytes))
-    latin = not re.search(rb"[\x80-\xff]{4}|([\x81-\x9f][\x40-\xfc]){3}", legacy)
-    text = None if latin else decode_text(legacy, _NON_LATIN_CODE_PAGES)
-    decoded = iter((text or legacy.decode("cp850")).split("\0"))
+    legacy = [name for name in names if isinstance(name, bytes)]
+    text = decode_text(b"\n".join(name.replace(b"\n", b"\r") for name in legacy), _CODE_PAGES)
+    decoded = iter(text.split("\n") if text else (name.decode("cp437") for name in legacy))
     return [name if isinstance(name, str) else next(decoded) for name in names]
 
 

@@ -14,9 +14,9 @@ from .text import decode_text
 
 # What Excel and its like save text in, the world over.
 _ENCODINGS = (
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 932, 949, 950)),
-    *("gb18030", "mac_roman", "cp850"),
+    *("utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp1250", "cp932", "gb18030", "cp949", "cp950"),
+    *("cp1254", "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "mac_roman", "cp850"),
+    *("utf_16_le", "utf_16_be"),
 )
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"

@@ -4,10 +4,23 @@ from collections.abc import Sequence
 
 import charset_normalizer
 
+# How much more garbled than the best a reading may look and still count as equally good.
+_MARGIN = 0.03
+
 
 def decode_text(data: bytes, encodings: Sequence[str]) -> str | None:
-    """The reading in the likeliest of `encodings`, or None where none fits."""
-    match = charset_normalizer.from_bytes(
+    """The cleanest reading, or None where none of `encodings` fits.
+
+    A list of names has too little language to tell code pages apart, so the commoner ones go first.
+    """
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=list(encodings), threshold=1.0, preemptive_behaviour=False
-    ).best()
-    return None if match is None else str(match)
+    )
+    tolerated = min((match.chaos for match in matches), default=0) + _MARGIN
+    good = {
+        encoding: match
+        for match in matches
+        for encoding in match.could_be_from_charset
+        if match.chaos <= tolerated or encoding == "utf_8"
+    }
+    return next((str(good[encoding]) for encoding in encodings if encoding in good), None)
