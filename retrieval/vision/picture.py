@@ -1,7 +1,9 @@
 """A decoded picture, and the views of it that several descriptors share."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
+View = TypeVar("View")
 
 WORKING_SIDE = 384
 HALF_SIDE = WORKING_SIDE // 2
@@ -22,6 +25,7 @@ class Picture:
     """
 
     rgb: Pixels
+    _views: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def grey(self) -> Pixels:
@@ -50,7 +54,23 @@ class Picture:
     @cached_property
     def lab(self) -> Floats:
         """CIELAB: lightness in [0, 100], then a and b."""
-        return np.asarray(cv2.cvtColor(self.rgb / np.float32(255), cv2.COLOR_RGB2Lab), np.float32)
+        return to_lab(self.rgb)
+
+
+def shared(compute: Callable[[Picture], View]) -> Callable[[Picture], View]:
+    """Compute a view once for each picture, however many descriptors ask for it."""
+
+    @wraps(compute)
+    def view(picture: Picture) -> View:
+        if compute not in picture._views:
+            picture._views[compute] = compute(picture)
+        return picture._views[compute]
+
+    return view
+
+
+def to_lab(rgb: Pixels) -> Floats:
+    return np.asarray(cv2.cvtColor(rgb / np.float32(255), cv2.COLOR_RGB2Lab), np.float32)
 
 
 def shrink(pixels: Pixels, side: int, interpolation: int = cv2.INTER_AREA) -> Pixels:

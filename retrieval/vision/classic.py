@@ -1,0 +1,10 @@
+"""The hand-made descriptors that rank best together, with one set of weights for every collection."""
+
+CLASSIC_WEIGHTS: dict[str, float] = {
+    "palette": 0.08,
+    "subject-color": 0.18,
+    "surface": 0.26,
+    "micro-patterns": 0.18,
+    "edge-layout": 0.13,
+    "form": 0.17,
+}

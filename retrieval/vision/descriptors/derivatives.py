@@ -1,0 +1,60 @@
+"""How brightness slopes and curves at three scales, and where each pixel lies."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..picture import Floats, Picture, shared
+
+# Deviations of the Gaussian blur, in pixels of `picture.half`.
+SCALES = (0.7, 1.6, 3.6)
+
+
+class Derivatives(NamedTuple):
+    """Of brightness in [0, 100], each times the scale to its order, so that scales compare."""
+
+    across: Floats
+    down: Floats
+    twist: Floats  # the mixed second derivative
+    slope: Floats
+    bend: Floats  # the sum of the two principal curvatures
+    stretch: Floats  # their difference
+
+
+@shared
+def derivatives(picture: Picture) -> list[Derivatives]:
+    """From fine to coarse, each of the size of `picture.half`."""
+    brightness = picture.half.grey * np.float32(100 / 255)
+    return [_at_scale(brightness, scale) for scale in SCALES]
+
+
+def _at_scale(brightness: Floats, scale: float) -> Derivatives:
+    taps = 2 * round(2.5 * scale) + 1
+    blurred = cv2.GaussianBlur(brightness, (taps, taps), scale)
+
+    def derivative(x: int, y: int) -> Floats:
+        gain = scale / 8 if x + y == 1 else scale**2 / 4
+        return np.asarray(cv2.Sobel(blurred, cv2.CV_32F, x, y, scale=gain), np.float32)
+
+    across, down, twist = derivative(1, 0), derivative(0, 1), derivative(1, 1)
+    xx, yy = derivative(2, 0), derivative(0, 2)
+    return Derivatives(across, down, twist, length(across, down), xx + yy, length(xx - yy, 2 * twist))
+
+
+def length(x: Floats, y: Floats) -> Floats:
+    """As `np.hypot`, many times faster."""
+    return np.sqrt(x * x + y * y)
+
+
+def quartered(picture: Picture, plane: Floats) -> Floats:
+    """A plane of any size, averaged down to that of `picture.quarter`."""
+    height, width = picture.quarter.rgb.shape[:2]
+    return np.asarray(cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA), np.float32)
+
+
+def places(height: int, width: int) -> tuple[Floats, Floats]:
+    """Each pixel's x and y, from -1 at the left and top to 1 at the right and bottom."""
+    x, y = ((2 * np.arange(side, dtype=np.float32) + 1) / side - 1 for side in (width, height))
+    across, down = np.meshgrid(x, y)
+    return across, down
