@@ -3,8 +3,8 @@
 CLASSIC_WEIGHTS: dict[str, float] = {
     "palette": 0.08,
     "subject-color": 0.18,
-    "surface": 0.26,
-    "micro-patterns": 0.18,
+    "surface": 0.29,
+    "micro-patterns": 0.17,
     "edge-layout": 0.13,
-    "form": 0.17,
+    "form": 0.15,
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from .picture import Floats
 
-BLOCK_NUMBERS = 1 << 17
+BLOCK_NUMBERS = 1 << 19
 
 
 class Distance(Protocol):
@@ -25,40 +25,36 @@ class Cosine:
 
 @dataclass(frozen=True)
 class Euclidean:
-    """The straight-line distance, summed from the differences themselves.
+    """The straight-line distance; given several `parts`, its weighted sum over equal parts of the vectors.
 
-    The usual expansion into dot products loses distances that are tiny beside the vectors, as Hu's are,
-    and does not give exactly 0 for a copy.
+    It is summed from the differences themselves. The usual expansion into dot products loses distances
+    that are tiny beside the vectors, as Hu's are, and does not give exactly 0 for a copy.
     """
 
-    def __call__(self, queries: Floats, vectors: Floats) -> Floats:
-        import faiss
+    parts: tuple[float, ...] = (1.0,)
 
+    def __call__(self, queries: Floats, vectors: Floats) -> Floats:
         count, size = vectors.shape
+        parts = len(self.parts)
         if queries.shape[1] != size:
             raise ValueError(f"cannot compare vectors of {queries.shape[1]} and {size} numbers")
-        queries = np.ascontiguousarray(queries, np.float32)
-        squares = np.empty((len(queries), count), np.float32)
-        # A block stays in the processor's cache for every query, and bounds the copy of a strided array.
+        total = np.zeros((len(queries), count), np.float32)
+        # A block is read from memory once, and stays in the processor's cache for every query and part.
         step = max(1, BLOCK_NUMBERS // size)
         for start in range(0, count, step):
-            block = np.ascontiguousarray(vectors[start : start + step], np.float32)
-            for query, row in zip(queries, squares[:, start:], strict=True):
-                faiss.fvec_L2sqr_ny(*map(faiss.swig_ptr, (row, query, block)), size, len(block))
-        return np.sqrt(squares, out=squares)
-
-
-@dataclass(frozen=True)
-class WeightedParts:
-    """The weighted sum of Euclidean distances between equally long parts of the vectors."""
-
-    weights: tuple[float, ...]
-
-    def __call__(self, queries: Floats, vectors: Floats) -> Floats:
-        total = np.zeros((len(queries), len(vectors)), np.float32)
-        parts = len(self.weights)
-        for weight, *pair in zip(
-            self.weights, np.hsplit(queries, parts), np.hsplit(vectors, parts), strict=True
-        ):
-            total += weight * Euclidean()(*pair)
+            pieces = vectors[start : start + step].reshape(-1, size // parts)
+            for part, (weight, wanted) in enumerate(zip(self.parts, np.hsplit(queries, parts), strict=True)):
+                total[:, start : start + step] += weight * np.sqrt(_squares(wanted, pieces)[:, part::parts])
         return total
+
+
+def _squares(queries: Floats, vectors: Floats) -> Floats:
+    import faiss
+
+    # FAISS reads and writes through bare pointers, so type and layout must be exactly these.
+    queries, vectors = (np.ascontiguousarray(rows, np.float32) for rows in (queries, vectors))
+    squares = np.empty((len(queries), len(vectors)), np.float32)
+    for query, row in zip(queries, squares, strict=True):
+        pointers = map(faiss.swig_ptr, (row, query, vectors))
+        faiss.fvec_L2sqr_ny(*pointers, len(query), len(row))  # type: ignore[attr-defined]
+    return squares

@@ -1,11 +1,14 @@
 """Histograms of a picture whose pixels have each been given a bin."""
 
 from itertools import pairwise
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from ..picture import Floats, Pixels
+
+Plane = TypeVar("Plane", Pixels, Floats)
 
 
 def count(bins: Pixels, size: int, mask: Pixels | None = None) -> Floats:
@@ -18,7 +21,7 @@ def shares(counts: Floats) -> Floats:
     return counts / np.maximum(counts.sum(axis=-1, keepdims=True), np.float32(1e-12))
 
 
-def blocks(pixels: Pixels, across: int) -> list[Pixels]:
+def blocks(pixels: Plane, across: int) -> list[Plane]:
     """A grid of `across` x `across` blocks, row by row. In a tiny picture neighbours share pixels."""
 
     def spans(length: int) -> list[slice]:

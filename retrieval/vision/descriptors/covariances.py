@@ -5,6 +5,7 @@ The matrix logarithm of a covariance lies in a space where straight-line distanc
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..descriptor import Aspect, Descriptor
 from ..distances import Euclidean
@@ -18,7 +19,7 @@ CENTRE_REACH = 0.7
 DIRECTIONS = 6
 
 
-def gaussian(planes: list[Floats], weights: Floats) -> Floats:
+def gaussian(planes: list[NDArray[np.floating]], weights: Floats) -> Floats:
     """The upper triangle of the logarithm of the planes' weighted covariance, then their means."""
     samples = np.stack(planes).reshape(len(planes), -1)
     share = weights.ravel() / weights.sum()

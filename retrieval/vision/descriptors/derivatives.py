@@ -26,20 +26,25 @@ class Derivatives(NamedTuple):
 def derivatives(picture: Picture) -> list[Derivatives]:
     """From fine to coarse, each of the size of `picture.half`."""
     brightness = picture.half.grey * np.float32(100 / 255)
-    return [_at_scale(brightness, scale) for scale in SCALES]
+    # One allocation: the system takes longer to supply many small planes than OpenCV takes to fill them.
+    planes = np.empty((len(SCALES), len(Derivatives._fields), *brightness.shape), np.float32)
+    return [
+        _fill(Derivatives(*empty), brightness, scale) for empty, scale in zip(planes, SCALES, strict=True)
+    ]
 
 
-def _at_scale(brightness: Floats, scale: float) -> Derivatives:
+def _fill(out: Derivatives, brightness: Floats, scale: float) -> Derivatives:
     taps = 2 * round(2.5 * scale) + 1
     blurred = cv2.GaussianBlur(brightness, (taps, taps), scale)
-
-    def derivative(x: int, y: int) -> Floats:
-        gain = scale / 8 if x + y == 1 else scale**2 / 4
-        return np.asarray(cv2.Sobel(blurred, cv2.CV_32F, x, y, scale=gain), np.float32)
-
-    across, down, twist = derivative(1, 0), derivative(0, 1), derivative(1, 1)
-    xx, yy = derivative(2, 0), derivative(0, 2)
-    return Derivatives(across, down, twist, length(across, down), xx + yy, length(xx - yy, 2 * twist))
+    first, second = scale / 8, scale**2 / 4
+    cv2.Sobel(blurred, cv2.CV_32F, 1, 0, out.across, scale=first)
+    cv2.Sobel(blurred, cv2.CV_32F, 0, 1, out.down, scale=first)
+    cv2.Sobel(blurred, cv2.CV_32F, 1, 1, out.twist, scale=second)
+    xx, yy = (cv2.Sobel(blurred, cv2.CV_32F, x, 2 - x, scale=second) for x in (2, 0))
+    out.slope[:] = length(out.across, out.down)
+    np.add(xx, yy, out=out.bend)
+    out.stretch[:] = length(np.subtract(xx, yy), 2 * out.twist)
+    return out
 
 
 def length(x: Floats, y: Floats) -> Floats:
@@ -56,5 +61,6 @@ def quartered(picture: Picture, plane: Floats) -> Floats:
 def places(height: int, width: int) -> tuple[Floats, Floats]:
     """Each pixel's x and y, from -1 at the left and top to 1 at the right and bottom."""
     x, y = ((2 * np.arange(side, dtype=np.float32) + 1) / side - 1 for side in (width, height))
-    across, down = np.meshgrid(x, y)
-    return across, down
+    grid = np.empty((2, height, width), np.float32)
+    grid[0], grid[1] = x, y[:, None]
+    return grid[0], grid[1]

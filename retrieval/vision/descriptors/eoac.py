@@ -6,7 +6,7 @@ import numpy as np
 from ..descriptor import Aspect, Descriptor
 from ..distances import Euclidean
 from ..picture import Floats, Picture
-from .counting import pairs, shares
+from .counting import count, pairs, shares
 
 ORIENTATIONS = 36
 GAPS = (1, 3, 5, 7)
@@ -25,8 +25,9 @@ def eoac(picture: Picture) -> Floats:
     orientation[step < EDGE_STEP] = ORIENTATIONS
     counts = np.zeros((len(GAPS), ORIENTATIONS), np.float32)
     for row, gap in zip(counts, GAPS, strict=True):
-        alike = np.concatenate([first[first == second] for first, second in pairs(orientation, gap)])
-        row += np.bincount(alike, minlength=ORIENTATIONS)[:ORIENTATIONS]
+        for first, second in pairs(orientation, gap):
+            if first.size:
+                row += count(first, ORIENTATIONS, (first == second).view(np.uint8))
     return shares(counts.ravel())
 
 

@@ -14,7 +14,7 @@ SIGNATURE_STEPS = 64
 HARMONICS = 16
 # Clusters are fitted to a sample of the pixels this many across, and then applied to them all.
 SAMPLE_SIDE = 20
-ROUNDS = 6
+ROUNDS = 5
 
 
 def segment(picture: Picture) -> Pixels:

@@ -10,7 +10,7 @@ from .outlines import largest_outline, walk
 
 SIDE = 64
 CELLS = 5
-DIRECTIONS = 8
+DIRECTIONS = 6
 # Row i is how much each row of pixels counts towards cell i: it fades to 0 at the next cell's centre.
 POOLING = np.maximum(
     0, 1 - np.abs((np.arange(SIDE) + 0.5) * CELLS / SIDE - 0.5 - np.arange(CELLS)[:, None])
@@ -18,7 +18,8 @@ POOLING = np.maximum(
 
 OUTLINE_STEPS = 128
 CHORD_STEPS = (8, 16, 32)
-HARMONICS = 12
+HARMONICS = 10
+CHORDS_SIZE = (2 + len(CHORD_STEPS)) * HARMONICS
 # The outline takes over as the part of grey's variance that two tones explain rises through this range.
 FLATNESS = (0.945, 0.965)
 # A variance that every picture is taken to have, so that two barely different tones make no figure.
@@ -28,7 +29,8 @@ GRAIN = 10
 def gradients(picture: Picture) -> Floats:
     """Histograms of edge direction in 5 x 5 cells, the same for a picture and its mirror image."""
     grey = resize(picture.half.grey, SIDE, SIDE)
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(grey, cv2.CV_32F, x, 1 - x, ksize=1) for x in (1, 0)))
+    across, down = (cv2.Sobel(grey, cv2.CV_32F, x, 1 - x, ksize=1) for x in (1, 0))
+    strength, angle = cv2.cartToPolar(across, down)
     turn = angle * (DIRECTIONS / np.pi) % DIRECTIONS
     apart = np.abs(turn - np.arange(DIRECTIONS, dtype=np.float32)[:, None, None])
     votes = strength * np.maximum(1 - np.minimum(apart, DIRECTIONS - apart), 0)
@@ -73,7 +75,6 @@ def form(picture: Picture) -> Floats:
     return np.concatenate([gradients(picture) * (1 - 0.7 * flat), outline * flat])
 
 
-CHORDS_SIZE = (2 + len(CHORD_STEPS)) * HARMONICS
 FORM = Descriptor(
     name="form",
     version=1,

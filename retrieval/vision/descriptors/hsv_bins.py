@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -28,6 +29,13 @@ class HsvBins:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    def colours(self) -> Pixels:
+        """The sRGB colour at the middle of each bin, of shape (size, 3)."""
+        edges = ((self.hue[-1] - 360, *self.hue), (0, *self.saturation, 1), (0, *self.value, 1))
+        hue, saturation, value = (np.convolve(axis, (0.5, 0.5), "valid") for axis in edges)
+        middles = np.array([list(product(hue % 360, saturation, value))], np.float32)
+        return np.rint(cv2.cvtColor(middles, cv2.COLOR_HSV2RGB)[0] * 255).astype(np.uint8)
 
     def assign(self, picture: Picture) -> Pixels:
         """The bin of each pixel of `picture.hsv`: hue varies slowest, value fastest."""

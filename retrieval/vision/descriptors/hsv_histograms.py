@@ -5,12 +5,15 @@ from functools import lru_cache
 import numpy as np
 
 from ..descriptor import Aspect, Descriptor
-from ..distances import Euclidean, WeightedParts
-from ..picture import Floats, Picture, Pixels
+from ..distances import Euclidean
+from ..picture import Floats, Picture, Pixels, shared
 from .counting import blocks, count, shares
 from .hsv_bins import PERCEPTUAL, UNIFORM
 
 BLOCKS_ACROSS = 3
+
+_uniform_bins = shared(UNIFORM.assign)
+_perceptual_bins = shared(PERCEPTUAL.assign)
 
 
 @lru_cache(maxsize=64)
@@ -25,12 +28,12 @@ def diamond_mask(height: int, width: int) -> Pixels:
 
 def hsv_histogram(picture: Picture) -> Floats:
     """The share of the picture in each of 16 x 4 x 4 bins."""
-    return shares(count(UNIFORM.assign(picture), UNIFORM.size))
+    return shares(count(_uniform_bins(picture), UNIFORM.size))
 
 
 def diamond(picture: Picture) -> Floats:
     """Those bins inside the diamond and then outside it, in per cent of the whole picture."""
-    bins = UNIFORM.assign(picture)
+    bins = _uniform_bins(picture)
     inside = count(bins, UNIFORM.size, diamond_mask(*bins.shape))
     return np.concatenate([inside, count(bins, UNIFORM.size) - inside]) * np.float32(100 / bins.size)
 
@@ -42,12 +45,12 @@ def cumulative_histogram(picture: Picture) -> Floats:
 
 def global_histogram(picture: Picture) -> Floats:
     """The share of the picture in each of 8 x 3 x 3 bins."""
-    return shares(count(PERCEPTUAL.assign(picture), PERCEPTUAL.size))
+    return shares(count(_perceptual_bins(picture), PERCEPTUAL.size))
 
 
 def block_histogram(picture: Picture) -> Floats:
     """The share of each block in those bins, for 3 x 3 blocks row by row."""
-    grid = blocks(PERCEPTUAL.assign(picture), BLOCKS_ACROSS)
+    grid = blocks(_perceptual_bins(picture), BLOCKS_ACROSS)
     return shares(np.stack([count(block, PERCEPTUAL.size) for block in grid])).ravel()
 
 
@@ -67,7 +70,7 @@ DIAMOND = Descriptor(
     summary="The colours of the centre and, counting for less, of the corners",
     size=2 * UNIFORM.size,
     extract=diamond,
-    distance=WeightedParts((0.8, 0.2)),
+    distance=Euclidean(parts=(0.8, 0.2)),
 )
 CUMULATIVE_HISTOGRAM = Descriptor(
     name="cumulative-histogram",

@@ -17,9 +17,9 @@ SWATCHES: dict[str, Colour] = {
     "red": (205, 30, 35),
     "maroon": (115, 25, 35),
     "coral": (240, 115, 95),
-    "orange": (240, 130, 25),
+    "orange": (240, 120, 25),
     "gold": (210, 165, 45),
-    "yellow": (245, 220, 50),
+    "yellow": (248, 212, 35),
     "lime": (150, 195, 60),
     "green": (65, 140, 60),
     "forest": (30, 75, 40),
@@ -45,7 +45,7 @@ LIGHTNESS_BLUR = 11
 # Chroma is compressed beyond this, since vivid colours must differ by more to look different.
 CHROMA_KNEE = 15
 # Neutral, and rings of ever more vivid hues: (how many, compressed chroma).
-RINGS = ((1, 0.0), (6, 0.55), (8, 1.1), (10, 1.65))
+RINGS = ((1, 0.0), (6, 0.55), (8, 1.1), (16, 1.7))
 TINTS = np.concatenate(
     [chroma * np.exp(2j * np.pi * np.arange(hues) / hues) for hues, chroma in RINGS]
 ).astype(np.complex64)
@@ -67,8 +67,9 @@ def _memberships(lab: Floats) -> tuple[Floats, Floats]:
     lightness, a, b = lab.reshape(-1, 3).T
     chroma = np.hypot(a, b) + 1e-6
     squeeze = np.log1p(chroma / CHROMA_KNEE) / chroma
-    off_tint = (a * squeeze - TINTS.real[:, None]) ** 2 + (b * squeeze - TINTS.imag[:, None]) ** 2
-    return soften((lightness - LIGHTNESSES[:, None]) ** 2, LIGHTNESS_BLUR), soften(off_tint, TINT_BLUR)
+    off_lightness = np.square(lightness - LIGHTNESSES[:, None], dtype=np.float32)
+    off_tint = np.square(a * squeeze - TINTS.real[:, None]) + np.square(b * squeeze - TINTS.imag[:, None])
+    return soften(off_lightness, LIGHTNESS_BLUR), soften(off_tint, TINT_BLUR)
 
 
 @shared

@@ -1,12 +1,16 @@
 """Texture, colour and shape from Haar wavelet transforms."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import pywt
 
 from ..descriptor import Aspect, Descriptor
 from ..distances import Euclidean
-from ..picture import Floats, Picture
+from ..picture import Floats, Picture, shared
+from .counting import blocks
+from .derivatives import length
 from .hu import invariants
 
 BLOCKS_ACROSS = 4
@@ -15,41 +19,55 @@ LEVELS = 3
 DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])
 
 
-def haar_step(pixels: Floats) -> tuple[Floats, Floats]:
-    """One level of the transform: the approximation, and the horizontal, vertical and diagonal details."""
-    approximation, details = pywt.dwt2(pixels, "haar", axes=(0, 1))
-    return approximation, np.stack(details)
+class Bands(NamedTuple):
+    """A coarser picture, and the detail it lacks, named for the way the edges run."""
+
+    approximation: Floats
+    horizontal: Floats
+    vertical: Floats
+    diagonal: Floats
 
 
-def haar_bands(picture: Picture) -> tuple[Floats, Floats]:
-    return haar_step(picture.grey / np.float32(255))
+def haar_step(planes: Floats) -> Bands:
+    """One level of the transform, over the last two axes."""
+    # Rows first is the faster order, and it swaps the two directions that PyWavelets names.
+    approximation, (vertical, horizontal, diagonal) = pywt.dwt2(planes, "haar", axes=(-1, -2))
+    return Bands(approximation, horizontal, vertical, diagonal)
+
+
+def haar_bands(picture: Picture) -> Bands:
+    return haar_step(np.divide(picture.grey, 255, dtype=np.float32))
 
 
 def haar(picture: Picture) -> Floats:
     """The energy, as a root mean square, of each detail band in each of 4 x 4 blocks."""
-    grid = (BLOCKS_ACROSS, BLOCKS_ACROSS)
-    energies = [cv2.resize(band, grid, interpolation=cv2.INTER_AREA) for band in haar_bands(picture)[1] ** 2]
-    return np.sqrt(energies, dtype=np.float32).ravel()
+    energies = [
+        [cv2.norm(block) / block.size**0.5 for block in blocks(band, BLOCKS_ACROSS)]
+        for band in haar_bands(picture)[1:]
+    ]
+    return np.array(energies, np.float32).ravel()
+
+
+@shared
+def _pyramid(picture: Picture) -> list[Bands]:
+    """Three levels, from fine to coarse. Each band holds the three CIELAB channels."""
+    levels = [haar_step(np.stack(cv2.split(picture.half.lab)))]
+    while len(levels) < LEVELS:
+        levels.append(haar_step(levels[-1].approximation))
+    return levels
 
 
 def wavelet_colour(picture: Picture) -> Floats:
     """Per CIELAB channel, mean and deviation of each detail band's magnitude, then of the approximation."""
-    approximation = picture.half.lab
-    bands: list[Floats] = []
-    for _ in range(LEVELS):
-        approximation, details = haar_step(approximation)
-        bands.extend(np.abs(details))
-    return np.array([cv2.meanStdDev(band) for band in (*bands, approximation)], np.float32).ravel()
+    levels = _pyramid(picture)
+    bands = [np.abs(band) for level in levels for band in level[1:]] + [levels[-1].approximation]
+    return np.array([cv2.meanStdDev(channel) for band in bands for channel in band], np.float32).ravel()
 
 
 def wavelet_shape(picture: Picture) -> Floats:
-    """Hu's invariants of each level's edge map, each brought to the first degree by a signed root."""
-    approximation = picture.half.grey.astype(np.float32)
-    moments = []
-    for _ in range(LEVELS):
-        approximation, (horizontal, vertical, _diagonal) = haar_step(approximation)
-        modulus = np.sqrt(horizontal**2 + vertical**2)
-        moments.append(invariants((modulus > modulus.mean()).astype(np.uint8)))
+    """Hu's invariants of each level's edges in lightness, brought to the first degree by signed roots."""
+    moduli = [length(level.horizontal[0], level.vertical[0]) for level in _pyramid(picture)]
+    moments = np.stack([invariants((modulus > modulus.mean()).view(np.uint8)) for modulus in moduli])
     return (np.sign(moments) * np.abs(moments) ** (1 / DEGREES)).astype(np.float32).ravel()
 
 
