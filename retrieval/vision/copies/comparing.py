@@ -1,0 +1,133 @@
+"""The close look that decides whether two pictures are copies."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.vision.picture import WORKING_SIDE, Floats
+
+from .aligning import Overlay, align
+from .sketch import Placement, Sketch, blur, resample
+
+Rows = NDArray[np.bool_]
+
+# The side at which to align, and the share of detail that may differ there for the next to be tried.
+_ROUGH_LEVELS = ((32, 0.25), (64, 0.1))
+_FINE_SIDE = 128
+
+# The share of detail that may differ in the end. The more a change of frame looks like a camera
+# that moved, the less: a shift, or a narrower view with more pixels to the subject.
+_SAME_FRAME, _TRIMMED, _MOVED = 0.06, 0.025, 0.007
+# Silhouettes and the like have little detail, and it survives every edit well.
+_PLAIN_EDGES = 14
+_PLAIN = 0.006
+# The share that may differ at any one spot. Brightening burns out some detail.
+_SPOT, _PLAIN_SPOT, _BRIGHTENED_SPOT = 0.6, 0.25, 0.9
+
+
+def is_same_blank(first: Sketch, second: Sketch) -> bool:
+    return second.is_blank and bool(cv2.absdiff(first.colours, second.colours).max() <= 3)
+
+
+def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
+    """Whether the two agree in detail and colour, but for a caption, when laid over each other."""
+    for side, allowed in _ROUGH_LEVELS:
+        overlay = align(first, second, placement, side)
+        if overlay is None or _measure_mismatch(overlay, _find_uncaptioned(overlay)) > allowed:
+            return False
+        placement = overlay.placement
+    overlay = align(first, second, placement, _FINE_SIDE)
+    if overlay is None:
+        return False
+
+    edges = _count_edges(overlay.first), _count_edges(overlay.second)
+    plain = min(count.max() for count in edges) < _PLAIN_EDGES
+    rows = _find_uncaptioned(overlay)
+    if plain:  # Here a part that differs is a caption only if it has the many edges of writing.
+        rows |= ~_find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)
+    if _measure_mismatch(overlay, rows) > _allow_mismatch(first, second, overlay.placement, plain):
+        return False
+    brightening = _measure_brightening(first, second, overlay, rows)
+    if brightening is None:
+        return False
+    error, energy = _square(overlay)
+    spot = (blur(error, 3) / (blur(energy, 3) + 0.15))[rows].max()
+    return bool(spot <= (_BRIGHTENED_SPOT if brightening > 3 else _PLAIN_SPOT if plain else _SPOT))
+
+
+def _square(overlay: Overlay) -> tuple[Floats, Floats]:
+    return np.square(overlay.first - overlay.second), np.square(overlay.first) + np.square(overlay.second)
+
+
+def _measure_mismatch(overlay: Overlay, rows: Rows) -> float:
+    """0 for the same detail, about 1 for unrelated detail or none."""
+    error, energy = _square(overlay)
+    return float((error[rows].sum() + 0.01) / (energy[rows].sum() + 0.01))
+
+
+def _find_uncaptioned(overlay: Overlay) -> Rows:
+    """The rows that are left without a caption's band: at the top, at the bottom, at both, or nowhere."""
+    error, energy = (values.sum(axis=1) for values in _square(overlay))
+    y = (np.arange(len(error)) + 0.5) / len(error)
+    choices = np.array([y > 0, y > 0.32, y < 0.68, (y > 0.2) & (y < 0.8)])
+    mismatch = (choices @ error + 0.01) / (choices @ energy + 0.01)
+    mismatch[0] *= 0.7  # Rows are given up only for a clear gain.
+    return choices[mismatch.argmin()].copy()
+
+
+def _count_edges(detail: Floats) -> NDArray[np.int64]:
+    """For each row, how often strong detail begins or ends along it."""
+    return np.count_nonzero(np.diff(detail > 0.4, axis=1), axis=1)
+
+
+def _find_near(rows: Rows, share: float) -> Rows:
+    return np.convolve(rows, np.ones(2 * int(share * len(rows)) + 1), "same") > 0
+
+
+def _allow_mismatch(first: Sketch, second: Sketch, placement: Placement, plain: bool) -> float:
+    """By how the frames differ; below zero where no edit explains it."""
+    x, y, width, height = placement
+    slack = 0.003 + 0.6 / min(*first.full_size, *second.full_size)
+    # Pixels of the second picture to one of the first, across and down.
+    across = second.full_size[0] / (first.full_size[0] * width)
+    down = second.full_size[1] / (first.full_size[1] * height)
+    same_frame = max(abs(x), abs(y), abs(width - 1), abs(height - 1)) < slack
+    if abs(across / down - 1) > 1.5 * slack and (plain or not same_frame):
+        return -1
+    if plain:
+        return _PLAIN
+    if same_frame:
+        return _SAME_FRAME
+    inside = max(abs(x) + width / 2, abs(y) + height / 2) < 0.5 + slack
+    around = min(width / 2 - abs(x), height / 2 - abs(y)) > 0.5 - slack
+    wider, enlargement = (first, across) if inside else (second, 1 / across)
+    # The thumbnail of a large picture does not tell how many pixels it had.
+    trimmed = (inside or around) and (enlargement < 1.02 or max(wider.full_size) >= WORKING_SIDE)
+    return _TRIMMED if trimmed else _MOVED
+
+
+def _measure_brightening(first: Sketch, second: Sketch, overlay: Overlay, rows: Rows) -> float | None:
+    """By how many levels one is brighter; None unless one modest curve takes its colours to the other's."""
+    laid = [
+        resample(blur(sketch.colours.astype(np.float32), sigma), placement, overlay.size)[overlay.shared]
+        for sketch, placement, sigma in (
+            (first, overlay.placement, 1.2 * (overlay.placement.width * overlay.placement.height) ** 0.5),
+            (second, Placement(), 1.2),
+        )
+    ]
+    border = round(0.07 * min(overlay.size))  # The blur has seen different things beyond it.
+    inner = ~_find_near(~rows, 0.05)
+    sample = slice(border, -border - 1, 4)
+    dark, bright = sorted((colours[inner][sample, sample] for colours in laid), key=np.mean)
+    if not dark.size:
+        return 0
+    brightening = float(bright.mean() - dark.mean())
+    curved = np.empty(dark.size, np.float32)
+    curved[np.argsort(dark, axis=None)] = np.sort(bright, axis=None)
+    error = curved.reshape(dark.shape) - bright
+    explained = (
+        np.abs(error).mean() <= 3 + 0.2 * brightening
+        and np.ptp(error, axis=2).max() <= 35 + brightening
+        and (bright - 2 * dark).max() <= 80
+    )
+    return brightening if explained else None
