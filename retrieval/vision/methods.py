@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .classic import CLASSIC_WEIGHTS
 from .descriptor import Aspect
 from .descriptors import DESCRIPTORS
 from .method import Fusion, Method
@@ -10,7 +11,6 @@ from .papers import PAPER_METHODS
 from .ranking.fusion import COLOUR_SPACE
 
 OURS = "Ours"
-CLASSIC_WEIGHTS = {"block-histogram": 0.3, "wavelet-color": 0.3, "glcm": 0.2, "eoac": 0.2}
 
 CLASSIC = Method("classic", "Classic (no model)", OURS, CLASSIC_WEIGHTS, Fusion.CALIBRATED, rerank=True)
 

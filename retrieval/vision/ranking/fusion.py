@@ -17,6 +17,8 @@ TEXT_WEIGHT = 1.0
 COLOUR_WEIGHT = 1.0
 # Words never meet a picture in SigLIP 2's space: a perfect caption stays about this far away.
 TEXT_GAP = 0.8
+# Whatever else is marked, a picture is at most this many times its distance from the main example.
+MAIN_EXAMPLE_REACH = 4
 
 
 def needs(method: Method, *, examples: bool = True, text: bool = False, colours: bool = False) -> list[str]:
@@ -45,8 +47,8 @@ class Term:
         nearest = distances[: self.liked].min(axis=0)
         distance = (nearest + distances[: self.liked].mean(axis=0)) / 2
         if self.liked < len(distances):
-            distance += np.maximum(nearest - distances[self.liked :].min(axis=0), 0)
-        return distance
+            distance *= 2 * nearest / (nearest + distances[self.liked :].min(axis=0) + 1e-12)
+        return np.minimum(distance, MAIN_EXAMPLE_REACH * distances[0])
 
     def spread(self, sampled: Floats) -> tuple[float, float]:
         """The mean and deviation of the sample's distances.
