@@ -34,7 +34,7 @@ PAPER_METHODS: tuple[Method, ...] = (
     _alone("glcm", "Co-occurrence texture (F3)", SAKTHIVEL),
     _alone("haar", "Haar texture (F4)", SAKTHIVEL),
     _alone("fcm-shape", "Fuzzy region shape (F5)", SAKTHIVEL),
-    _fused("block-glcm", "Blocks + co-occurrence (F6)", SAKTHIVEL, {"block-histogram": 0.6, "glcm": 0.4}),
+    _fused("block-glcm", "Blocks + co-occurrence (F6)", SAKTHIVEL, {"block-histogram": 0.5, "glcm": 0.5}),
     _fused(
         "block-haar-fcm",
         "Blocks + Haar + fuzzy shape (F7)",

@@ -39,7 +39,10 @@ class Picture:
         Pixels are picked, not averaged, so that no colour is counted which the picture lacks.
         """
         sample = shrink(self.rgb, HALF_SIDE, cv2.INTER_NEAREST_EXACT)
-        return np.asarray(cv2.cvtColor(sample / np.float32(255), cv2.COLOR_RGB2HSV), np.float32)
+        # Whole numbers subtract exactly, which keeps the hue of a near-grey exact.
+        hsv = np.asarray(cv2.cvtColor(sample.astype(np.float32), cv2.COLOR_RGB2HSV), np.float32)
+        hsv[..., 2] /= 255
+        return hsv
 
     @cached_property
     def half(self) -> "Picture":

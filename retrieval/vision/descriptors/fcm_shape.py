@@ -30,8 +30,9 @@ def segment(picture: Picture) -> Pixels:
     centres = cmeans(sample.T, CLUSTERS, m=2, error=0.05, maxiter=ROUNDS, init=start)[0]
     centres = centres[centres[:, 0].argsort()].astype(np.float32)
     # A pixel's membership is greatest in the cluster with the nearest centre.
-    nearness = lab.reshape(-1, 3) @ centres.T - (centres**2).sum(axis=1) / 2
-    return np.asarray(nearness.argmax(axis=1), np.uint8).reshape(lab.shape[:2])
+    nearness = centres @ lab.reshape(-1, 3).T - (centres**2).sum(axis=1, keepdims=True) / 2
+    numbers = np.arange(CLUSTERS, dtype=np.uint8)[:, None]
+    return ((nearness == nearness.max(axis=0)) * numbers).max(axis=0).reshape(lab.shape[:2])
 
 
 def regions(clusters: Pixels) -> dict[int, Floats]:
