@@ -13,6 +13,8 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from retrieval import limits
 from retrieval.errors import UnreadablePictureError
 
+from .deep_colour import admit_float_tiffs
+
 MEDIA_TYPES = {
     "JPEG": "image/jpeg",
     "PNG": "image/png",
@@ -38,6 +40,7 @@ _OTHER_FORMATS = {
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = limits.PIXELS
+admit_float_tiffs()
 # Pillow warns of damaged metadata that it then does without. `catch_warnings` is not thread-safe.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
@@ -104,9 +107,10 @@ def orientation(image: Image.Image) -> int:
 
 def _count_frames(image: Image.Image) -> int:
     # The further pictures of these are previews, gain maps or the other eye's view.
-    if image.format == "MPO" or (
-        image.format == "HEIF" and "camera_intrinsic_matrix" in image.info.get("heif", {})
-    ):
+    stereo = image.format == "HEIF" and any(
+        group["type"] == "ster" for group in image.info.get("entity_groups", ())
+    )
+    if image.format == "MPO" or stereo:
         return 1
     try:
         return getattr(image, "n_frames", 1)

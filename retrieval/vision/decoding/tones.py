@@ -22,10 +22,9 @@ def find_range(sample: NDArray[Any], key: int | None = None) -> tuple[float, flo
     low, high = (float(value) for value in np.percentile(values, (0.05, 99.95)))  # Hot pixels aside.
     if low == high:
         low, high = float(values.min()), float(values.max())
-    floating = sample.dtype.kind == "f"
-    for white in _FLOAT_WHITES if floating else _INTEGER_WHITES:
+    for white in _FLOAT_WHITES if sample.dtype.kind == "f" else _INTEGER_WHITES:
         if low >= 0 and high <= white:
-            if low == high or high - low >= white / (8 if floating else 32):
+            if low == high or (high >= white / 4 and high - low >= white / 32):
                 return 0, white
             break
     return (low, high) if low < high else (low - abs(low), high + abs(high))
