@@ -12,8 +12,8 @@ from ..picture import Floats, Pixels
 from .runtime import Feed
 
 PATCH = 14
-PATCHES = 169
-CROP = 0.875
+PATCHES = 196
+CROP = 0.85
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 TEXT_TOKENS = 64
@@ -46,7 +46,7 @@ class Dinov2Inputs:
 
 def dinov2_pixels(image: Image.Image) -> Floats:
     """An RGB image as DINOv2's (1, 3, height, width) tensor."""
-    return (_planes(image) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION
+    return np.divide(_planes(image) / 255 - IMAGENET_MEAN, IMAGENET_DEVIATION, dtype=np.float32)
 
 
 def siglip_image_feed(rgb: Pixels) -> Feed:

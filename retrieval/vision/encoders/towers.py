@@ -105,8 +105,5 @@ def _siglip_block(weights: Weights, name: str) -> Block:
 
 
 def _siglip_mlp(weights: Weights, name: str, norm: str) -> Mlp:
-    return Mlp(
-        *(weights.affine(f"{name}.{part}") for part in (norm, "mlp.fc1", "mlp.fc2")),
-        tanh_gelu=True,
-        spiky=True,
-    )
+    up, down = weights.affine(f"{name}.mlp.fc1"), weights.affine(f"{name}.mlp.fc2")
+    return Mlp(weights.affine(f"{name}.{norm}"), up, down, tanh_gelu=True, spiky=True)
