@@ -1,7 +1,6 @@
 """Downloading and preparing a model, when things go wrong too."""
 
 import hashlib
-import os
 import socket
 import subprocess
 import sys
@@ -21,6 +20,7 @@ from retrieval.vision.encoders import MODELS, graph, recipes, sources
 from retrieval.vision.encoders.quantisation import to_int8
 from retrieval.vision.encoders.runtime import Session
 from tests.data import ROOT
+from tests.vision.prepared import prepared
 
 WEIGHTS = bytes(range(256)) * 4096
 DIGEST = hashlib.sha256(WEIGHTS).hexdigest()
@@ -163,13 +163,14 @@ def test_a_cache_that_cannot_be_written_is_reported(model, cache):
         model.prepare()
 
 
-def test_the_real_model_is_prepared_in_int8_after_a_process_was_killed_halfway(cache):
+def test_the_real_model_is_prepared_in_int8_after_a_process_was_killed_halfway(tmp_path, monkeypatch):
+    model, cache = prepared("dinov2"), tmp_path
+    monkeypatch.setenv("CBIR_MODEL_CACHE", str(cache))
     code = "from retrieval.vision.encoders import MODELS; MODELS['dinov2'].prepare()"
-    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, env=os.environ) as process:
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as process:
         while process.poll() is None and not any(cache.glob("*.draft/*")):
             time.sleep(0.01)
         process.kill()
-    model = MODELS["dinov2"]
     assert any(cache.glob("*.draft/*"))
     assert not model.is_ready()
     model.prepare()

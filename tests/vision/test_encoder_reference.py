@@ -5,12 +5,13 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from retrieval.vision.encoders import DINOV2, MODELS, SIGLIP2, encode_text, plain_dinov2, towers
+from retrieval.vision.encoders import DINOV2, SIGLIP2, encode_text, plain_dinov2, towers
 from retrieval.vision.encoders.graph import Graph
 from retrieval.vision.encoders.inputs import Dinov2Inputs
 from retrieval.vision.encoders.runtime import Session
 from retrieval.vision.picture import WORKING_SIDE, Picture
 from tests.data import dataset
+from tests.vision.prepared import prepared
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -32,8 +33,7 @@ def cosine(ours, theirs):
 
 
 def makers(name, kind):
-    model = MODELS[name]
-    model.prepare()
+    model = prepared(name)
     return kind.from_pretrained(model.repo, revision=model.revision)
 
 
@@ -57,7 +57,7 @@ def dinov2():
 
 @pytest.fixture(scope="module")
 def weights():
-    return towers.Weights(MODELS["dinov2"].fetch()["model.safetensors"])
+    return towers.Weights(prepared("dinov2").fetch()["model.safetensors"])
 
 
 @pytest.fixture(scope="module")

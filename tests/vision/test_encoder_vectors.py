@@ -11,15 +11,16 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from skimage import data
 
-from retrieval.vision.encoders import DINOV2, MODELS, SIGLIP2, encode_text
+from retrieval.vision.encoders import DINOV2, SIGLIP2, encode_text
 from retrieval.vision.encoders.quantisation import to_int8
 from retrieval.vision.picture import Picture
 from tests.data import ROOT
+from tests.vision.prepared import prepared
 
 
 @pytest.fixture(params=[DINOV2, SIGLIP2], ids=lambda descriptor: descriptor.name)
 def descriptor(request):
-    MODELS[request.param.model].prepare()
+    prepared(request.param.model)
     return request.param
 
 
@@ -36,7 +37,7 @@ def test_a_flat_tiny_or_thin_picture_gives_a_unit_vector(descriptor, height, wid
 
 
 def test_threads_get_the_vectors_that_one_caller_gets():
-    MODELS["dinov2"].prepare()
+    prepared("dinov2")
     pictures = [Picture(data.chelsea()[:, :width]) for width in range(80, 384, 50)]
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(DINOV2.extract, pictures))
@@ -44,7 +45,7 @@ def test_threads_get_the_vectors_that_one_caller_gets():
 
 
 def test_words_find_their_picture():
-    MODELS["siglip2"].prepare()
+    prepared("siglip2")
     named = {
         "a cat": data.chelsea(),
         "An Astronaut": data.astronaut(),
@@ -55,7 +56,7 @@ def test_words_find_their_picture():
 
 
 def test_text_that_is_not_valid_unicode_gives_a_unit_vector():
-    MODELS["siglip2"].prepare()
+    prepared("siglip2")
     assert_unit(encode_text("caf\udce9 \x00"), SIGLIP2.size)
 
 

@@ -1,5 +1,6 @@
 """Turns the makers' files into the files that the encoders load."""
 
+import logging
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -15,6 +16,10 @@ from .graph import Graph
 from .inputs import Dinov2Inputs, TextInputs, siglip_image_feed
 from .quantisation import Channels
 from .runtime import Feed, Session
+
+logger = logging.getLogger(__name__)
+
+Tower = Callable[[Graph], str]
 
 LEAST_COSINE = 0.99
 # Of each list, the last CHECKS are kept out of calibration and used to check its result.
@@ -45,30 +50,51 @@ def build_siglip2(sources: Mapping[str, Path], folder: Path) -> None:
     feeds = list(map(siglip_image_feed, _pictures()))
     (folder / "image.onnx").write_bytes(quantise(partial(towers.siglip_image, weights=weights), feeds))
     shutil.copyfile(sources["tokenizer.json"], folder / "tokenizer.json")
-    np.save(folder / "tokens.npy", weights["text_model.embeddings.token_embedding.weight"].astype(np.float16))
+    _save_token_table(weights, folder / "tokens.npy")
     feeds = list(map(TextInputs(folder / "tokenizer.json", folder / "tokens.npy"), PHRASES))
     (folder / "text.onnx").write_bytes(quantise(partial(towers.siglip_text, weights=weights), feeds))
 
 
 def plain_dinov2(weights_file: Path) -> bytes:
-    weights, graph = towers.Weights(weights_file), Graph()
+    weights = towers.Weights(weights_file)
     positions = Dinov2Inputs(towers.dinov2_positions(weights)).positions(16, 16)
-    return graph.finish(towers.dinov2(graph, weights, positions, shortcut=False))
+    return _write(partial(towers.dinov2, weights=weights, positions=positions, shortcut=False))
 
 
-def quantise(tower: Callable[[Graph], str], feeds: Sequence[Feed]) -> bytes:
+def quantise(tower: Tower, feeds: Sequence[Feed]) -> bytes:
     """The tower in int8, or in fp32 if this processor's int8 does not agree with that."""
+    samples, checks = feeds[:-CHECKS], feeds[-CHECKS:]
+    expected = list(map(Session(_write(tower)).embed, checks))
+    quantised = _write(tower, _calibrate(tower, samples))
+    cosine = np.vecdot(expected, list(map(Session(quantised).embed, checks))).min()
+    if cosine >= LEAST_COSINE:
+        return quantised
+    logger.warning("int8 is inexact on this processor (cosine %.3f), so the slower fp32 is used.", cosine)
+    return _write(tower)
+
+
+def _write(tower: Tower, channels: Sequence[Channels] | None = None) -> bytes:
+    graph = Graph(channels)
+    return graph.finish(tower(graph))
+
+
+def _calibrate(tower: Tower, feeds: Sequence[Feed]) -> list[Channels]:
     graph = Graph()
-    exact = graph.finish(tower(graph))
-    quantised = Graph(_calibrate(graph, feeds[:-CHECKS]))
-    fast = quantised.finish(tower(quantised))
-    expected, found = (np.array(list(map(Session(each).embed, feeds[-CHECKS:]))) for each in (exact, fast))
-    return fast if np.vecdot(expected, found).min() >= LEAST_COSINE else exact
-
-
-def _calibrate(graph: Graph, feeds: Sequence[Feed]) -> list[Channels]:
+    tower(graph)
     activations = map(Session(graph.calibration()).run, feeds)
     return [Channels.of(samples) for samples in zip(*activations, strict=True)]
+
+
+def _save_token_table(weights: towers.Weights, path: Path) -> None:
+    """In half precision, a piece at a time: the whole table is 786 MB."""
+    rows, piece = 256_000, 8000
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<f2", "fortran_order": False, "shape": (rows, 768)}
+        )
+        for start in range(0, rows, piece):
+            values = weights.rows("text_model.embeddings.token_embedding.weight", start, start + piece)
+            file.write(values.astype("<f2").tobytes())
 
 
 def _pictures() -> list[Pixels]:

@@ -1,5 +1,6 @@
 """Runs an ONNX graph."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,6 +15,8 @@ class Session:
     """A loaded graph. Any number of threads may call it, and each call stays on its caller's thread."""
 
     def __init__(self, graph: bytes | Path) -> None:
+        # ONNX Runtime reports its use to Microsoft unless this is set before it loads.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

@@ -34,12 +34,15 @@ def sha256(path: Path) -> str:
 
 def fetch(repo: str, revision: str, sources: Sequence[Source], progress: Progress | None) -> dict[str, Path]:
     """Each file's checked path, by name. `progress` is told bytes done and bytes in all."""
-    done, total = 0, sum(source.size for source in sources)
+    done, reported, total = 0, 0, sum(source.size for source in sources)
     paths = {}
 
     def report(count: int) -> None:
+        # A download may count twice over, as bytes received and as bytes written. Follow the one ahead.
+        nonlocal reported
+        reported = min(max(reported, done + count), total)
         if progress:
-            progress(min(done + count, total), total)
+            progress(reported, total)
 
     for source in sources:
         if folder := os.environ.get("CBIR_MODEL_DIR"):

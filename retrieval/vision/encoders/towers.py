@@ -21,6 +21,9 @@ class Weights:
     def __getitem__(self, name: str) -> Floats:
         return self._file.get_tensor(name)
 
+    def rows(self, name: str, start: int, stop: int) -> Floats:
+        return self._file.get_slice(name)[start:stop]
+
     def affine(self, name: str) -> Affine:
         return Affine(self[f"{name}.weight"].T, self[f"{name}.bias"])
 
