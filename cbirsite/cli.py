@@ -1,0 +1,49 @@
+"""The `cbir` command. Django is imported late, so that help appears at once."""
+
+import os
+import sys
+from importlib.metadata import version
+
+COMMANDS = {
+    "serve": "Start the web app and a worker",
+    "ingest": "Add files, folders or ZIPs to a collection",
+    "search": "Find pictures by example, words or colours",
+    "labels": "Import or export a collection's labels as CSV",
+    "evaluate": "Measure precision and recall of search methods",
+    "duplicates": "List groups of copies",
+    "export": "Write a backup",
+    "restore": "Read a backup",
+    "verify": "Check originals, features and indexes",
+    "recompute": "Compute features again",
+    "models": "List or turn on learned models",
+    "token": "Print a new API token",
+    "signin": "Print a single-use sign-in link",
+    "worker": "Run a Celery worker",
+}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"], ["help"]):
+        print("usage: cbir COMMAND [options]\n\nSelf-hosted image search by example.\n")
+        print("\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items()))
+        print("\n`cbir COMMAND --help` lists a command's options. Django's own commands work too.")
+    elif arguments == ["--version"]:
+        print(version("cbir"))
+    else:
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbirsite.settings")
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    try:
+        django.setup()
+        execute_from_command_line(["cbir", *arguments])
+    except ImproperlyConfigured as error:
+        sys.exit(f"cbir: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

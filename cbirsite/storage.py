@@ -1,0 +1,29 @@
+"""Local storage in which a file is whole or absent, as in a bucket."""
+
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+
+class AtomicStorage(FileSystemStorage):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_overwrite=True, **options)
+
+    def _save(self, name: str, content: File) -> str:
+        target = Path(self.path(name))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = Path(self.path(f"partial/{uuid.uuid4().hex}"))
+        partial.parent.mkdir(exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.writelines(content.chunks(1024**2))
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+        return name

@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from retrieval.api.routes import urls as api_urls
+
+urlpatterns = [
+    path("", include("retrieval.views.urls")),
+    path("api/v1/", api_urls),
+    path("admin/", admin.site.urls),
+]
+
+handler403 = "retrieval.views.errors.forbidden"
+handler404 = "retrieval.views.errors.not_found"

@@ -1,0 +1,26 @@
+"""The worker process that `cbir serve` and `cbir worker` start and watch."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+
+from celery.exceptions import SecurityWarning
+
+from .celery import app
+
+
+def _stop_with_parent() -> None:
+    """The parent holds our standard input open for as long as it lives, however it ends."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.raise_signal(signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(10)  # Searches go before extraction.
+    os.environ["C_FORCE_ROOT"] = "1"  # Celery's objection to root is about pickle, which we never accept.
+    warnings.simplefilter("ignore", SecurityWarning)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    app.start(["--quiet", "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -1,0 +1,13 @@
+"""The web app, for `cbir serve` or any other WSGI server."""
+
+import os
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbirsite.settings")
+application = get_wsgi_application()
+
+from retrieval.services import startup  # noqa: E402  Models need the settings above.
+
+startup.prepare_database()
+startup.warm_up()

@@ -1,0 +1,50 @@
+"""Who may call a route, and what all routes share."""
+
+from typing import Annotated, Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from ninja import Schema
+from ninja.errors import HttpError
+from ninja.security import HttpBearer, SessionAuth
+from pydantic import Field
+
+from retrieval.services import accounts
+from retrieval.services.accounts import Role
+
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class Error(Schema):
+    detail: str
+
+
+def _admitted(user: User | None, role: Role) -> User | None:
+    if user is not None and not accounts.has_role(user, role):
+        raise HttpError(403, f"Only an {role.name.lower()} can do this.")
+    return user
+
+
+class Token(HttpBearer):
+    def __init__(self, role: Role) -> None:
+        super().__init__()
+        self.role = role
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return _admitted(accounts.token_user(token), self.role)
+
+
+class Cookie(SessionAuth):
+    """The pages' own sign-in, with its CSRF check."""
+
+    def __init__(self, role: Role) -> None:
+        super().__init__()
+        self.role = role
+
+    def __call__(self, request: HttpRequest) -> Any:
+        # Without this, a caller with no cookie at all would be told about CSRF instead of tokens.
+        return _admitted(super().__call__(request), self.role) if request.user.is_authenticated else None
+
+
+def allow(role: Role) -> list[Token | Cookie]:
+    return [Token(role), Cookie(role)]

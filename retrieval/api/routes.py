@@ -1,0 +1,77 @@
+"""The HTTP API."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied, SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+
+from retrieval.errors import NotFoundError, UserError
+from retrieval.services.accounts import Role
+from retrieval.services.outages import describe_outage
+
+from . import collections, evaluation, images, jobs, labels, maintenance, search
+from .base import allow
+
+
+def _signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if any(check(request) for check in allow(Role.VIEWER)):
+            return view(request, **arguments)
+        return (
+            _error(401, "Unauthorized") if request.path.endswith(".json") else redirect_to_login(request.path)
+        )
+
+    return guarded
+
+
+api = NinjaAPI(
+    title="cbir",
+    version="1",
+    description='Send `Authorization: Bearer TOKEN`. `cbir token` prints one. Errors are `{"detail": text}`.',
+    urls_namespace="api",
+    auth=allow(Role.VIEWER),
+    docs_decorator=_signed_in,
+)
+for module in (collections, images, labels, search, evaluation, jobs, maintenance):
+    api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2]])
+
+
+def _error(status: int, detail: str) -> HttpResponse:
+    return JsonResponse({"detail": detail}, status=status)
+
+
+def _invalid(error: ValidationError) -> str:
+    return " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors[:10])
+
+
+_ERRORS: dict[type[Exception], tuple[int, Callable[[Any], str]]] = {
+    UserError: (400, str),
+    SuspiciousOperation: (400, str),
+    MultiPartParserError: (400, str),
+    PermissionDenied: (403, str),
+    NotFoundError: (404, str),
+    ValidationError: (422, _invalid),
+    **dict.fromkeys((OSError, OperationalError, InterfaceError), (503, describe_outage)),
+}
+
+
+def _answer(request: HttpRequest, error: Any) -> HttpResponse:
+    status, describe = next(_ERRORS[kind] for kind in type(error).__mro__ if kind in _ERRORS)
+    return _error(status, describe(error))
+
+
+for kind in _ERRORS:
+    api.add_exception_handler(kind, _answer)
+
+urls = api.urls
+for pattern in urls[0]:
+    login_not_required(pattern.callback)  # type: ignore[union-attr]  # Each route checks a token or the cookie.

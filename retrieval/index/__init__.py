@@ -1,0 +1,6 @@
+"""Vector indexes: a cache of Feature rows, in memory and on disk, that can be lost at any time."""
+
+from .cache import space, wait_for_rebuilds
+from .snapshots import discard
+
+__all__ = ["discard", "space", "wait_for_rebuilds"]

@@ -1,0 +1,85 @@
+"""Keeps a space's base segment on disk, as a ZIP whose checksums show any damage."""
+
+import logging
+import shutil
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+from django.conf import settings
+from filelock import FileLock
+
+from retrieval.models import Collection
+from retrieval.vision.descriptor import Descriptor
+
+from .segments import Clustered, Flat
+from .stored import StoredSpace
+
+logger = logging.getLogger(__name__)
+
+
+def folder(collection: Collection) -> Path:
+    return settings.DATA_DIR / "indexes" / collection.uid.hex
+
+
+def path(collection: Collection, descriptor: Descriptor) -> Path:
+    return folder(collection) / f"{descriptor.name}-v{descriptor.version}.npz"
+
+
+def discard(collection: Collection) -> None:
+    shutil.rmtree(folder(collection), ignore_errors=True)
+
+
+def save(collection: Collection, space: StoredSpace) -> None:
+    """`space` has just been rebuilt, so its base segment is all there is to it."""
+    target = path(collection, space.descriptor)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial, base = target.with_suffix(".partial"), space.base
+    arrays = {"revision": np.array(space.revision), "ids": base.ids, "keys": base.keys}
+    with FileLock(target.with_suffix(".lock")):
+        try:
+            with partial.open("wb") as file:
+                np.savez(
+                    file,
+                    allow_pickle=False,
+                    **arrays,
+                    **({"matrix": base.matrix} if isinstance(base, Flat) else {}),
+                )
+            if isinstance(base, Clustered):
+                import faiss
+
+                with ZipFile(partial, "a") as archive, archive.open("faiss", "w", force_zip64=True) as entry:
+                    faiss.write_index(base.index, faiss.PyCallbackIOWriter(entry.write))
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    for older in target.parent.glob(f"{space.descriptor.name}-v[0-9]*.npz"):
+        if older != target:
+            older.unlink(missing_ok=True)
+
+
+def read(collection: Collection, descriptor: Descriptor) -> StoredSpace:
+    """Raises FileNotFoundError if there is no snapshot, and anything at all if it is damaged."""
+    with path(collection, descriptor).open("rb") as file, np.load(file) as arrays:
+        revision, ids, keys = int(arrays["revision"]), arrays["ids"], arrays["keys"]
+        if "faiss" not in arrays.files:
+            return StoredSpace.of(descriptor, revision, Flat(ids, keys, arrays["matrix"]))
+        import faiss
+
+        with arrays.zip.open("faiss") as entry:
+            index = faiss.read_index(faiss.PyCallbackIOReader(entry.read))
+            entry.read()  # The checksum is compared at the end of the entry.
+        return StoredSpace.of(descriptor, revision, Clustered(ids, keys, index))
+
+
+def load(collection: Collection, descriptor: Descriptor) -> StoredSpace | None:
+    try:
+        return read(collection, descriptor)
+    except FileNotFoundError:
+        return None
+    except Exception as error:
+        logger.warning(
+            "The %s index of %s is damaged and is being rebuilt: %s", descriptor.name, collection.slug, error
+        )
+        path(collection, descriptor).unlink(missing_ok=True)
+        return None

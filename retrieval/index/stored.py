@@ -1,0 +1,95 @@
+"""A collection's vectors of one descriptor: a large segment, less what has gone, plus what is recent."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.distances import Cosine
+from retrieval.vision.picture import Floats
+from retrieval.vision.ranking import Ids, Space
+
+from .segments import Clustered, Flat, Mask, Segment
+
+CLUSTER_FROM = 30_000
+
+
+class StoredSpace(Space):
+    """`base.ids` ascend, and `current` says which of them still count (None for all)."""
+
+    def __init__(
+        self, descriptor: Descriptor, revision: int, base: Segment, current: Mask | None, recent: Flat
+    ) -> None:
+        self.revision, self.base, self.current, self.recent = revision, base, current, recent
+        self.approximate = isinstance(base, Clustered)
+        # Where each picture's vector is: a row of `base`, or beyond those a row of `recent`.
+        self._slots: Ids | None = None
+        ids, keys = base.ids, base.keys
+        if len(recent.ids):
+            ids, keys = np.concatenate([ids, recent.ids]), np.concatenate([keys, recent.keys])
+        if current is not None or (len(recent.ids) and (np.diff(ids[max(len(base.ids) - 1, 0) :]) < 0).any()):
+            slots = np.flatnonzero(np.r_[self._current_mask, np.ones(len(recent.ids), bool)])
+            self._slots = slots[np.argsort(ids[slots], kind="stable")]
+            ids, keys = ids[self._slots], keys[self._slots]
+        super().__init__(descriptor, ids, keys)
+
+    @classmethod
+    def of(cls, descriptor: Descriptor, revision: int, base: Segment) -> "StoredSpace":
+        nothing = Flat(base.ids[:0], base.keys[:0], np.empty((0, descriptor.size), np.float32))
+        return cls(descriptor, revision, base, None, nothing)
+
+    def changed(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
+        """Without the vectors of `stale`, and with those of `fresh`, all of which are among `stale`."""
+        rows = np.searchsorted(self.base.ids, stale)
+        rows = rows[np.searchsorted(self.base.ids, stale, "right") > rows]
+        current = self.current
+        if len(rows):
+            current = self._current_mask.copy()
+            current[rows] = False
+        return StoredSpace(self.descriptor, revision, self.base, current, self.recent.replacing(stale, fresh))
+
+    @property
+    def drifted(self) -> bool:
+        """Whether a rebuild would pay."""
+        gone = len(self.base.ids) + len(self.recent.ids) - len(self.ids)
+        changes = gone + len(self.recent.ids)
+        return changes > max(len(self.base.ids) // 25, 200) or (self._large and not self.approximate)
+
+    def rebuilt(self) -> "StoredSpace":
+        """The same vectors in one segment, of the kind that suits their number."""
+        if self._large:
+            return self.of(self.descriptor, self.revision, Clustered.build(self.ids, self.keys, self.vectors))
+        return self.of(self.descriptor, self.revision, Flat(self.ids, self.keys, self.vectors(self.ids)))
+
+    def vectors(self, ids: Ids) -> Floats:
+        slots = self.rows(ids) if self._slots is None else self._slots[self.rows(ids)]
+        old = slots < len(self.base.ids)
+        if old.all():
+            return self.base.take(slots)
+        vectors = np.empty((len(ids), self.descriptor.size), np.float32)
+        vectors[old] = self.base.take(slots[old])
+        vectors[~old] = self.recent.take(slots[~old] - len(self.base.ids))
+        return vectors
+
+    def scan(self, measure: Callable[[Floats], Floats]) -> Floats:
+        parts = [measure(block) for segment in (self.base, self.recent) for block in segment.blocks()]
+        values = np.concatenate([np.empty(0, np.float32), *parts])
+        return values if self._slots is None else values[self._slots]
+
+    def nearest(self, query: Floats, count: int, allowed: Ids | None) -> Ids:
+        in_base, in_recent = self.current, None
+        if allowed is not None:
+            in_base = self._current_mask & np.isin(self.base.ids, allowed)
+            in_recent = np.isin(self.recent.ids, allowed)
+        found = self.base.nearest(query, count, in_base), self.recent.nearest(query, count, in_recent)
+        products, ids = map(np.concatenate, zip(*found, strict=True))
+        return ids[np.argsort(-products)[:count]]
+
+    @property
+    def _large(self) -> bool:
+        return len(self.ids) >= CLUSTER_FROM and isinstance(self.descriptor.distance, Cosine)
+
+    @cached_property
+    def _current_mask(self) -> Mask:
+        return np.ones(len(self.base.ids), bool) if self.current is None else self.current

@@ -1,0 +1,85 @@
+"""What all commands share: a ready database, JSON output, and mistakes told in one line."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from django.core.management.base import BaseCommand, CommandParser
+from django.db import InterfaceError, OperationalError
+
+from retrieval import index, limits
+from retrieval.errors import UserError
+from retrieval.files import labels
+from retrieval.files.labels import LabelRow, Problem
+from retrieval.services import startup
+
+from .terminal import printable
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color", "--skip-checks"),
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.error = lambda message: self.fail(f"{message} (see `{parser.prog} --help`)", 2)  # type: ignore[method-assign]
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            startup.prepare_database()
+            super().execute(*args, **options)
+            index.wait_for_rebuilds()
+        except UserError as error:
+            self.fail(str(error))
+        except (OperationalError, InterfaceError) as error:
+            self.fail(f"The database cannot be used: {str(error).splitlines()[0]}")
+        except BrokenPipeError:
+            sys.exit(1)
+        except OSError as error:
+            self.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+    def fail(self, message: str, status: int = 1) -> NoReturn:
+        self.stderr.write(f"cbir: {printable(message)}")
+        sys.exit(status)
+
+    def say(self, line: str) -> None:
+        self.stdout.write(printable(line))
+        self.stdout.flush()
+
+    def print_json(self, value: Any) -> None:
+        self.stdout.write(json.dumps(value))
+
+    def print_csv(self, lines: Iterable[str]) -> None:
+        sys.stdout.buffer.writelines(line.encode() for line in lines)
+
+    def report_labels(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.stderr.write(printable(f"Labels, line {problem.line}: {problem.name}: {problem.reason}"))
+
+
+def read_file(path: Path, limit: int) -> bytes:
+    """One byte past the limit is enough for the file's reader to refuse it."""
+    with path.open("rb") as file:
+        return file.read(limit + 1)
+
+
+def read_labels(path: Path) -> list[LabelRow]:
+    try:
+        return labels.read_labels(read_file(path, limits.CSV_BYTES))
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def add_collection(parser: ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("--collection", "-c", metavar="C", required=required, help="its name or slug")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only JSON on standard output")

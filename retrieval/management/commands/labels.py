@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from retrieval.services import collections, labelling
+
+from .. import base
+
+
+class Command(base.Command):
+    help = "Labels a collection's pictures from a CSV file or, with no file, prints their labels as CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
+        base.add_collection(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        collection = collections.find(options["collection"])
+        if options["file"] is None:
+            self.print_csv(labelling.export_csv(collection))
+            return
+        change, problems = labelling.import_rows(collection, base.read_labels(options["file"]))
+        self.report_labels(problems)
+        self.say(f"Changed {change.count:,} labels.")

@@ -1,0 +1,51 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from retrieval import limits
+from retrieval.errors import UserError
+from retrieval.services import collections, examples, search
+from retrieval.services.search_options import SearchOptions
+
+from .. import base, foreground, terminal
+
+
+class Command(base.Command):
+    help = "Finds pictures by example, words or colours. Each FILE is a query of its own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="*", metavar="FILE")
+        base.add_collection(parser)
+        for name, meaning in (("like", "a further example"), ("unlike", "an example of what is not wanted")):
+            parser.add_argument(f"--{name}", action="append", default=[], metavar="FILE", help=meaning)
+        for name, field in SearchOptions.model_fields.items():
+            action = {bool: "store_true", list: "append"}.get(type(field.default), "store")
+            flag = "-k" if name == "k" else "--" + name.replace("_", "-")
+            parser.add_argument(flag, action=action, help=field.description)
+        base.add_json(parser)
+        parser.add_argument("--csv", action="store_true", help="print one query's results as CSV")
+
+    def handle(self, *args: Any, files: list[str], **options: Any) -> None:
+        collection = collections.find(options["collection"])
+        wanted = SearchOptions.parse(options)
+        if options["csv"] and len(files) > 1:
+            raise UserError("--csv takes one query at a time.")
+        like, unlike = ([_example(path) for path in options[name]] for name in ("like", "unlike"))
+        foreground.finish_pending(collection)
+        if files or like or wanted.text:
+            foreground.fetch_models_of(collection)
+        for path in files or [""]:
+            first = [_example(path)] if path else []
+            results = search.run(search.Search(collection, wanted, first + like, unlike))
+            title = path or wanted.text or ", ".join(options["like"] or wanted.palette)
+            if options["json"]:
+                self.print_json(results.as_json(title))
+            elif options["csv"]:
+                self.print_csv(results.as_csv())
+            else:
+                rows = ((hit.rank, f"{hit.score:.3f}", hit.category or "", hit.name) for hit in results.hits)
+                self.stdout.write(terminal.table(("Rank", "Score", "Category", "Name"), rows, title))
+
+
+def _example(path: str) -> examples.Example:
+    return examples.from_bytes(path, base.read_file(Path(path), limits.FILE_BYTES))

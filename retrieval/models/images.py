@@ -1,0 +1,118 @@
+import numpy as np
+from django.db import models
+from django.urls import reverse
+from numpy.typing import ArrayLike
+
+from retrieval import limits
+
+from .collections import Category, Collection
+from .work import Leased
+
+VECTOR_TYPE = np.dtype("<f4")
+
+
+class ImageQuerySet(models.QuerySet["Image"]):
+    def live(self) -> "ImageQuerySet":
+        return self.filter(status=Image.Status.LIVE)
+
+    def retry(self) -> int:
+        """Gives the pictures that were set aside another go."""
+        set_aside = self.filter(status=Image.Status.FAILED)
+        return set_aside.update(status=Image.Status.LIVE, error="", due=Image.DUE_NOW, attempts=0)
+
+
+class Image(Leased):
+    class Status(models.IntegerChoices):
+        LIVE = 0, "In the collection"
+        FAILED = 1, "Set aside"
+        BINNED = 2, "In the bin"
+
+    DUE_NOW = "now"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="images", db_index=False)
+    category = models.ForeignKey(
+        Category, models.SET_NULL, null=True, blank=True, related_name="images", db_index=False
+    )
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
+    size = models.PositiveBigIntegerField("bytes")
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    format = models.CharField(max_length=16)
+    media_type = models.CharField(max_length=32)
+    frames = models.PositiveIntegerField(default=1)
+    added_at = models.DateTimeField()
+    status = models.SmallIntegerField(choices=Status, default=Status.LIVE)
+    # Why it was set aside.
+    error = models.TextField(blank=True)
+    # Extraction that is pending: "" for none, DUE_NOW, or the name of the model that it waits for.
+    due = models.CharField(max_length=32, default=DUE_NOW, blank=True)
+    # The collection's revision when its vectors or status last changed.
+    revision = models.BigIntegerField(default=0)
+    # Shared by the pictures that the last scan found to be copies of each other.
+    copy_group = models.BigIntegerField(null=True, blank=True)
+
+    objects = ImageQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "name", "sha256"], name="image_once")]
+        indexes = [
+            models.Index(fields=["collection", "status", "name", "id"], name="image_gallery"),
+            models.Index(fields=["category", "collection", "status", "name", "id"], name="image_category"),
+            models.Index(fields=["collection", "revision"], name="image_changes"),
+            models.Index(fields=["due", "id"], name="image_queue"),
+            models.Index(fields=["collection", "due", "status"], name="image_progress"),
+            models.Index(
+                fields=["collection", "copy_group"],
+                name="image_copies",
+                condition=models.Q(copy_group__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("image", args=[self.pk])
+
+
+class Feature(models.Model):
+    class State(models.IntegerChoices):
+        DONE = 0
+        REQUESTED = 1  # to be computed again; the vector serves until then
+        FAILED = 2
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="features", db_index=False)
+    # The image's collection again, so that counting a collection's features reads one index.
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="features", db_index=False)
+    descriptor = models.CharField(max_length=48)
+    version = models.PositiveIntegerField()
+    state = models.SmallIntegerField(choices=State, default=State.DONE)
+    error = models.TextField(blank=True)
+    # Little-endian float32; empty when the descriptor failed.
+    vector = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["image", "descriptor"], name="feature_once")]
+        indexes = [
+            models.Index(
+                fields=["collection", "descriptor", "version", "state", "image"], name="feature_census"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.descriptor} v{self.version}"
+
+    @staticmethod
+    def pack(vector: ArrayLike) -> bytes:
+        return np.asarray(vector, VECTOR_TYPE).tobytes()
+
+
+class LooseFile(models.Model):
+    """A stored original that no image may refer to: a query, an upload under way, or a deletion."""
+
+    sha256 = models.CharField(max_length=64, db_index=True)
+    keep_until = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.sha256

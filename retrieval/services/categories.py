@@ -1,0 +1,64 @@
+"""Making, renaming, merging and deleting categories."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Count
+
+from retrieval.errors import NotFoundError
+from retrieval.models import Category, Collection
+
+from . import names
+
+
+def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | None]:
+    """The id of each named category, made if it is new. A blank name stands for no category."""
+    keys = {name: names.key(name) for name in sorted(wanted)}
+    new = {key: names.checked(name, "category") for name, key in reversed(keys.items()) if key}
+    Category.objects.bulk_create(
+        (Category(collection=collection, name=name, key=key) for key, name in new.items()),
+        ignore_conflicts=True,
+    )
+    ids = dict(collection.categories.values_list("key", "id"))
+    return {name: ids.get(key) for name, key in keys.items()}
+
+
+def create(collection: Collection, name: str) -> Category:
+    ids_for(collection, [names.checked(name, "category")])
+    return find(collection, name)
+
+
+def find(collection: Collection, name: str) -> Category:
+    category = collection.categories.filter(key=names.key(name)).first()
+    if category is None:
+        raise NotFoundError(f"{collection} has no category {name!r}.")
+    return category
+
+
+def sizes(collection: Collection) -> list[tuple[Category, int]]:
+    """Every category with its number of pictures."""
+    labelled = collection.images.live().filter(category__in=collection.categories.all())
+    counts = dict(labelled.values_list("category").annotate(Count("id")))
+    return [(category, counts.get(category.pk, 0)) for category in collection.categories.all()]
+
+
+@transaction.atomic
+def rename(category: Category, name: str) -> Category:
+    """Giving it the name of another category merges it into that one."""
+    name = names.checked(name, "category")
+    category.collection.touch()
+    other = category.collection.categories.filter(key=names.key(name)).exclude(pk=category.pk).first()
+    if other is not None:
+        category.images.update(category=other)
+        category.delete()
+        return other
+    category.name, category.key = name, names.key(name)
+    category.save()
+    return category
+
+
+@transaction.atomic
+def delete(category: Category) -> None:
+    """Its pictures stay, unlabelled."""
+    category.collection.touch()
+    category.delete()

@@ -1,0 +1,82 @@
+"""The bin, and deleting for good."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Case, When
+
+from retrieval import index
+from retrieval.models import Collection, Image, Job
+from retrieval.models.images import ImageQuerySet
+
+from . import jobs, originals
+from .batches import batched
+from .jobs import Progress
+
+EMPTY_BIN = "empty-bin"
+DELETE_COLLECTION = "delete-collection"
+
+
+@transaction.atomic
+def to_bin(collection: Collection, ids: Iterable[int]) -> int:
+    binned = {"status": Image.Status.BINNED, "revision": collection.touch()}
+    return sum(
+        _among(collection, batch).exclude(status=Image.Status.BINNED).update(**binned)
+        for batch in batched(ids)
+    )
+
+
+@transaction.atomic
+def restore(collection: Collection, ids: Iterable[int]) -> int:
+    status = Case(When(error="", then=Image.Status.LIVE), default=Image.Status.FAILED)
+    restored = {"status": status, "revision": collection.touch()}
+    return sum(
+        _among(collection, batch).filter(status=Image.Status.BINNED).update(**restored)
+        for batch in batched(ids)
+    )
+
+
+def _among(collection: Collection, ids: list[int]) -> ImageQuerySet:
+    return collection.images.filter(id__in=ids)
+
+
+def start_emptying_bin(collection: Collection) -> Job:
+    return jobs.start(EMPTY_BIN, collection, up_to=collection.revision)
+
+
+def empty_bin(job: Job, progress: Progress) -> dict[str, int]:
+    """Pictures binned after it was asked for, which is revision `up_to`, stay."""
+    binned = job.owner.images.filter(status=Image.Status.BINNED, revision__lte=job.params["up_to"])
+    return {"deleted": purge(job.owner, binned, progress)}
+
+
+def purge(
+    collection: Collection, images: ImageQuerySet, progress: Progress = lambda done, total: None
+) -> int:
+    """Deletes the images for good, in short transactions. Housekeeping then removes unused files."""
+    done, total = 0, images.count()
+    while True:
+        with transaction.atomic():
+            revision = collection.touch()
+            hashes = dict(images.values_list("id", "sha256")[:500])
+            if not hashes:
+                return done
+            Collection.objects.filter(pk=collection.pk).update(purged_revision=revision)
+            Image.objects.filter(id__in=hashes).delete()
+            originals.note_loose(set(hashes.values()))
+        done += len(hashes)
+        progress(done, total)
+
+
+def start_deleting(collection: Collection) -> Job:
+    # The job is not the collection's own, or it would go with it.
+    return jobs.start(DELETE_COLLECTION, None, uid=collection.uid.hex)
+
+
+def delete_collection(job: Job, progress: Progress) -> None:
+    for collection in Collection.objects.filter(uid=job.params["uid"]):
+        purge(collection, collection.images.all(), progress)
+        with transaction.atomic():
+            purge(collection, collection.images.all())  # what arrived meanwhile
+            collection.delete()
+        index.discard(collection)

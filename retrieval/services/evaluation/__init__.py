@@ -1,0 +1,3 @@
+from ..jobs import Handler
+
+HANDLERS: dict[str, Handler] = {}

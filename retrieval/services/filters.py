@@ -1,0 +1,60 @@
+"""Narrowing a collection, the same way in the gallery, in search and in bulk changes."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time
+from typing import Annotated, Any, Self
+
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import BaseModel, Field, ValidationError
+
+from retrieval import limits
+from retrieval.errors import UserError
+from retrieval.models import Collection, Image
+from retrieval.models.images import ImageQuerySet
+
+from . import categories, names
+
+Side = Annotated[int, Field(ge=1, le=limits.PIXELS)]
+Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(9000, 1, 1))]
+
+
+class ImageFilter(BaseModel):
+    category: list[str] = Field([], max_length=limits.EXAMPLES, description="Only these categories.")
+    unlabelled: bool = Field(False, description="Only pictures with no category, or those as well.")
+    name: str = Field("", max_length=limits.NAME_LENGTH, description="Only names that contain this.")
+    min_size: Side | None = Field(None, description="The longer side has at least this many pixels.")
+    max_size: Side | None = Field(None, description="The longer side has at most this many pixels.")
+    since: Day | None = Field(None, description="Added on or after this day.")
+    until: Day | None = Field(None, description="Added on or before this day.")
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """From what a person typed. Blank values count as not given."""
+        given = {name: value for name, value in values.items() if value not in (None, "", [])}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UserError(f"{first['loc'][0]}: {first['msg']}.") from error
+
+    @property
+    def narrows(self) -> bool:
+        return any(getattr(self, field) for field in ImageFilter.model_fields)
+
+    def images(self, collection: Collection, status: Image.Status = Image.Status.LIVE) -> ImageQuerySet:
+        labels = Q(category=None) if self.unlabelled else Q()
+        if self.category:
+            labels |= Q(category__in=[categories.find(collection, name) for name in self.category])
+        images = collection.images.filter(labels, status=status)
+        if self.name:
+            images = images.filter(name__icontains=names.tidy(self.name))
+        if self.min_size:
+            images = images.filter(Q(width__gte=self.min_size) | Q(height__gte=self.min_size))
+        if self.max_size:
+            images = images.filter(width__lte=self.max_size, height__lte=self.max_size)
+        if self.since:
+            images = images.filter(added_at__gte=timezone.make_aware(datetime.combine(self.since, time.min)))
+        if self.until:
+            images = images.filter(added_at__lte=timezone.make_aware(datetime.combine(self.until, time.max)))
+        return images

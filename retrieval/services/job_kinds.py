@@ -1,0 +1,11 @@
+"""Every kind of background job, and the function that does it."""
+
+from . import deletion, evaluation, maintenance
+from .jobs import Handler
+
+HANDLERS: dict[str, Handler] = {
+    deletion.EMPTY_BIN: deletion.empty_bin,
+    deletion.DELETE_COLLECTION: deletion.delete_collection,
+    **evaluation.HANDLERS,
+    **maintenance.HANDLERS,
+}

@@ -1,0 +1,66 @@
+"""Gives pictures their categories, in a way that can be undone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from django.db import transaction
+
+from retrieval.errors import NotFoundError
+from retrieval.files import labels
+from retrieval.models import Collection, Image, LabelChange
+
+from . import categories
+from .batches import batched
+
+
+def assign(collection: Collection, ids: Iterable[int], category: str) -> LabelChange:
+    """A blank category removes the label."""
+    return assign_each(collection, dict.fromkeys(ids, category))
+
+
+@transaction.atomic
+def assign_each(collection: Collection, wanted: Mapping[int, str]) -> LabelChange:
+    collection.touch()
+    category_ids = categories.ids_for(collection, set(wanted.values()))
+    moves: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+    for ids in batched(wanted):
+        rows = Image.objects.filter(id__in=ids).values_list("id", "collection", "category")
+        for pk, owner, before in rows:
+            if owner == collection.pk and before != category_ids[wanted[pk]]:
+                moves[before, category_ids[wanted[pk]]].append(pk)
+    for (_, after), moved in moves.items():
+        for ids in batched(moved):
+            Image.objects.filter(id__in=ids).update(category=after)
+    name: dict[int | None, str] = {None: "", **dict(collection.categories.values_list("id", "name"))}
+    return collection.label_changes.create(
+        moves=[[name[before], name[after], ids] for (before, after), ids in moves.items()],
+        count=sum(map(len, moves.values())),
+    )
+
+
+@transaction.atomic
+def undo(collection: Collection, change_id: int) -> LabelChange:
+    """Puts back the old labels, but for those that were changed again since."""
+    collection.touch()
+    change = collection.label_changes.filter(pk=change_id).first()
+    if change is None:
+        raise NotFoundError("That change can no longer be undone.")
+    wanted = {}
+    for before, after, moved in change.moves:
+        for ids in batched(moved):
+            rows = Image.objects.filter(id__in=ids).values_list("id", "category__name")
+            wanted |= {pk: before for pk, now in rows if (now or "") == after}
+    change.delete()
+    return assign_each(collection, wanted)
+
+
+def import_rows(
+    collection: Collection, rows: list[labels.LabelRow]
+) -> tuple[LabelChange, list[labels.Problem]]:
+    matches = labels.match_rows(rows, collection.images.live().values_list("id", "name", "sha256"))
+    return assign_each(collection, matches.categories), matches.problems
+
+
+def export_csv(collection: Collection) -> Iterator[str]:
+    rows = collection.images.live().order_by("name", "id").values_list("name", "category__name", "sha256")
+    return labels.write_labels((name, category or "", sha256) for name, category, sha256 in rows.iterator())

@@ -1,0 +1,42 @@
+"""How far a collection's extraction has come."""
+
+from dataclasses import dataclass
+
+from django.db.models import Sum
+
+from retrieval.models import Collection, Image, ModelState
+from retrieval.models.images import ImageQuerySet
+
+from . import learned, workers
+
+
+@dataclass(frozen=True)
+class Progress:
+    images: int
+    pending: int
+    failed: int
+    binned: int
+    seconds_left: int | None
+
+    @property
+    def done(self) -> int:
+        return self.images - self.pending
+
+
+def of(collection: Collection) -> Progress:
+    waiting = _pending(collection).count()
+    rate = workers.alive().aggregate(rate=Sum("rate"))["rate"] if waiting else None
+    live, failed, binned = (collection.images.filter(status=status).count() for status in Image.Status)
+    return Progress(live, waiting, failed, binned, round(waiting / rate) if rate else None)
+
+
+def is_pending(collection: Collection) -> bool:
+    return _pending(collection).exists()
+
+
+def _pending(collection: Collection) -> ImageQuerySet:
+    """Pictures that wait only for a model that cannot be had are searchable, and do not count."""
+    coming = [
+        name for name, state in learned.states().items() if state.status != ModelState.Status.UNAVAILABLE
+    ]
+    return collection.images.live().filter(due__in=[Image.DUE_NOW, *coming])

@@ -1,0 +1,80 @@
+"""What a process does before its real work."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from retrieval.errors import ModelUnavailableError, UserError
+from retrieval.models import Collection
+
+from . import background, choice, learned, upgrades
+
+RETRY_SECONDS = 30
+_MIGRATION_LOCK = 0x63626972
+
+# Set once this process has the models that are always on, or knows that it cannot have them now.
+models_settled = threading.Event()
+_failed_at: dict[str, float] = {}
+
+
+def prepare_database() -> None:
+    """Creates or migrates it, and makes due whatever an upgrade has outdated."""
+    if _unapplied():
+        with _alone():
+            if connection.vendor == "sqlite":
+                connection.cursor().execute("PRAGMA journal_mode=WAL")
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    upgrades.catch_up()
+
+
+def fetch_models() -> None:
+    """Makes the enabled models ready on this machine, leaving a while between failed tries."""
+    for name in learned.states():
+        if name not in _failed_at or time.monotonic() - _failed_at[name] > RETRY_SECONDS:
+            try:
+                learned.fetch(name)
+            except ModelUnavailableError:
+                _failed_at[name] = time.monotonic()
+        models_settled.set()
+
+
+def warm_up() -> None:
+    """For a web process: gets the models and the default indexes ready, in the background."""
+
+    def load_indexes() -> None:
+        for collection in Collection.objects.order_by("-revision")[:5]:
+            with suppress(UserError):
+                choice.method(collection, choice.AUTO)
+        connection.close()
+
+    threading.Thread(target=load_indexes, daemon=True).start()
+    background.repeat(fetch_models, 2, threading.Event())
+
+
+def _unapplied() -> bool:
+    executor = MigrationExecutor(connection)
+    graph = executor.loader.graph
+    if any(key[0] == "retrieval" and key not in graph.nodes for key in executor.loader.applied_migrations):
+        raise UserError("This database was written by a newer release of cbir. Upgrade cbir to open it.")
+    return bool(executor.migration_plan(graph.leaf_nodes()))
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

@@ -1,0 +1,147 @@
+// Sends files to the API in small batches, two at a time, and tries a failed batch again.
+import { onDrop } from "./dropping.js";
+
+const BATCH_FILES = 50;
+const BATCH_BYTES = 24 * 2 ** 20;
+const PAUSES = [1000, 3000, 8000];
+
+const form = document.getElementById("upload");
+const [report, summary, bar, refused, retry] = ["report", "summary", "sent", "refused", "retry"].map((id) => document.getElementById(id));
+const queue = [];
+const stuck = [];
+const underWay = new Map();
+const tally = { added: 0, skipped: 0, binned: 0, refused: 0, bytes: 0, sentBytes: 0 };
+let senders = 0;
+let lastError = "";
+
+function show() {
+  const number = (count) => count.toLocaleString("en");
+  const waiting = stuck.reduce((sum, batch) => sum + batch.items.length, 0);
+  report.hidden = false;
+  bar.hidden = !senders;
+  bar.value = [...underWay.values()].reduce((sum, bytes) => sum + bytes, tally.sentBytes) / (tally.bytes || 1);
+  retry.hidden = !waiting || senders > 0;
+  summary.textContent =
+    (senders ? "Uploading: " : "") +
+    `${number(tally.added)} added, ${number(tally.skipped)} already there` +
+    (tally.binned ? ` (${number(tally.binned)} of them in the bin)` : "") +
+    `, ${number(tally.refused)} refused.` +
+    (waiting ? ` ${number(waiting)} could not be sent: ${lastError}` : "");
+}
+
+function post(batch) {
+  const body = new FormData();
+  body.append("category", batch.category);
+  body.append("by_folder", batch.byFolder);
+  for (const { file, path } of batch.items) {
+    body.append("files", file, "file");
+    body.append("paths", path);
+  }
+  // XMLHttpRequest, because fetch does not report how much of a large ZIP has been sent.
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", form.dataset.api);
+    request.responseType = "json";
+    request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
+    request.upload.onprogress = (event) => {
+      underWay.set(batch, Math.min(event.loaded, batch.bytes));
+      show();
+    };
+    request.onloadend = () => resolve(request);
+    request.send(body);
+  });
+}
+
+function refuse({ name, reason }) {
+  const [item, title] = [document.createElement("li"), document.createElement("strong")];
+  title.textContent = name;
+  item.append(title, ` ${reason}`);
+  refused.append(item);
+  tally.refused += 1;
+}
+
+async function send(batch) {
+  let answer = await post(batch);
+  for (const pause of PAUSES) {
+    if (answer.status > 0 && answer.status < 500) break;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    answer = await post(batch);
+  }
+  underWay.delete(batch);
+  if (answer.status !== 200) {
+    lastError = answer.response?.detail ?? (answer.status === 413 ? "too large for the server." : "the server did not answer.");
+    stuck.push(batch, ...(answer.status === 413 ? [] : queue.splice(0)));
+    return;
+  }
+  for (const key of ["added", "skipped", "binned"]) tally[key] += answer.response[key];
+  answer.response.failed.forEach(refuse);
+  tally.sentBytes += batch.bytes;
+  if (!document.querySelector("#status progress")) document.body.dispatchEvent(new Event("uploaded"));
+}
+
+async function drain() {
+  senders += 1;
+  while (queue.length) {
+    show();
+    await send(queue.shift());
+  }
+  senders -= 1;
+  show();
+}
+
+function start() {
+  while (queue.length && senders < 2) drain();
+  show();
+}
+
+function add(items) {
+  // One folder that has folders in it is the root of the names, as it is for `cbir ingest`.
+  const parts = items.map(({ path }) => path.split("/"));
+  const rooted = parts.every((each) => each.length > 1 && each[0] === parts[0][0]) && parts.some((each) => each.length > 2);
+  let batch = null;
+  items.forEach(({ file }, index) => {
+    if (!batch || batch.items.length === BATCH_FILES || batch.bytes + file.size > BATCH_BYTES) {
+      batch = { items: [], bytes: 0, category: form.elements.category.value, byFolder: form.elements.by_folder.checked };
+      queue.push(batch);
+    }
+    batch.items.push({ file, path: parts[index].slice(rooted ? 1 : 0).join("/") });
+    batch.bytes += file.size;
+    tally.bytes += file.size;
+  });
+  start();
+}
+
+async function walk(entry) {
+  const path = entry.fullPath.slice(1);
+  try {
+    if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
+    const reader = entry.createReader();
+    const found = [];
+    // A reader gives a folder's entries some at a time.
+    for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+      found.push(await Promise.all(some.map(walk)));
+    }
+    return found.flat(2);
+  } catch (error) {
+    refuse({ name: path, reason: `The browser could not read it: ${error.message}` });
+    return [];
+  }
+}
+
+const chosen = (files) => [...files].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+
+onDrop(async (transfer) => {
+  const entries = [...transfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+  add(entries.length ? (await Promise.all(entries.map(walk))).flat() : chosen(transfer.files));
+});
+form.addEventListener("change", ({ target }) => {
+  if (target.type !== "file") return;
+  add(chosen(target.files));
+  target.value = "";
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+retry.addEventListener("click", () => {
+  queue.push(...stuck.splice(0));
+  start();
+});
+window.addEventListener("beforeunload", (event) => senders && event.preventDefault());

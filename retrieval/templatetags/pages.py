@@ -1,0 +1,109 @@
+"""Tags and filters that every template has."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from django import template
+from django.contrib.auth.models import User
+from django.template import RequestContext
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from retrieval.models import Category, Collection
+from retrieval.services import accounts, learned, progress, upgrades, workers
+from retrieval.services.accounts import Role
+
+register = template.Library()
+
+
+@register.filter
+def can_edit(user: User) -> bool:
+    return accounts.has_role(user, Role.EDITOR)
+
+
+@register.filter
+def thumbnail(sha256: str) -> str:
+    return _address("thumbnail", "0" * 64).format(sha256)
+
+
+@register.filter
+def image_url(image_id: int) -> str:
+    return _address("image", "0").format(image_id)
+
+
+@cache
+def _address(route: str, sample: str) -> str:
+    """A route's URL as a format string. Reversing it for each of a page's tiles would take far longer."""
+    return reverse(route, args=[sample]).replace(sample, "{}")
+
+
+@register.filter
+def percent(share: float) -> int:
+    return round(100 * share)
+
+
+@register.filter
+def duration(seconds: int) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds / 5) * 5, 5)} seconds"
+    return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+@register.filter
+def hex_colour(rgb: tuple[int, int, int]) -> str:
+    return bytes(rgb).hex()
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
+    )
+
+
+@register.simple_tag(takes_context=True)
+def without(context: RequestContext, name: str, value: str) -> str:
+    """This page's query string, less one of a parameter's values, from the first page."""
+    query = context.request.GET.copy()
+    if name == "like" and query.getlist(name)[:1] == [value]:
+        query.pop("box", None)  # It was drawn on that picture.
+    query.setlist(name, [each for each in query.getlist(name) if each != value])
+    query.pop("page", None)
+    return f"?{query.urlencode()}"
+
+
+@register.simple_tag
+def category_options(collection: Collection, chosen: list[str] | None = None) -> SafeString:
+    names = collection.categories.values_list("name", flat=True)
+    rows = ((name, " selected" if name in (chosen or ()) else "") for name in names)
+    return format_html_join("", '<option value="{0}"{1}>{0}</option>', rows)
+
+
+@register.simple_tag
+def category_links(sizes: list[tuple[Category, int]], chosen: list[str]) -> SafeString:
+    """In Python, since a template loop over a thousand categories would be most of the page's time."""
+    link = '<a href="?category={}" aria-current="{}"><span>{}</span> <small>{}</small></a>'
+    rows = (
+        (quote(each.name, safe=""), str(each.name in chosen).lower(), each.name, f"{size:,}")
+        for each, size in sizes
+    )
+    return format_html_join("", link, rows)
+
+
+@register.inclusion_tag("parts/status.html", takes_context=True)
+def status(context: RequestContext, collection: Collection, polled: bool = False) -> dict[str, Any]:
+    """Indexing under way, and anything that holds it up."""
+    busy = progress.is_pending(collection)
+    return {
+        "collection": collection,
+        "user": context.request.user,
+        "polled": polled,
+        "progress": progress.of(collection) if busy or polled else None,
+        "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
+        "upgraded": upgrades.changed() if busy else [],
+        "no_worker": busy and not workers.alive().exists(),
+    }

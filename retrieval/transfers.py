@@ -1,0 +1,53 @@
+"""Files over HTTP, in and out, for pages and the API alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import BinaryIO, cast
+
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from retrieval import limits
+from retrieval.errors import UserError
+from retrieval.files import labels, sources
+from retrieval.models import Image
+from retrieval.services import originals
+from retrieval.services.batches import batched
+
+
+def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -> Iterator[sources.Source]:
+    """An upload's own name has no folders in it; `paths`, one for each file, can bring them."""
+    if paths and len(paths) != len(files):
+        raise UserError(f"There are {len(files)} files but {len(paths)} paths.")
+    for file, path in zip(files, paths or [file.name for file in files], strict=True):
+        yield from sources.from_upload(path or "unnamed", cast(BinaryIO, file.file))
+
+
+def uploaded_picture(file: UploadedFile) -> tuple[str, bytes]:
+    """One byte past the limit is enough for the decoder to refuse it."""
+    return file.name or "unnamed", file.read(min(file.size or 0, limits.FILE_BYTES + 1))
+
+
+def uploaded_labels(file: UploadedFile) -> list[labels.LabelRow]:
+    try:
+        return labels.read_labels(file.read(min(file.size or 0, limits.CSV_BYTES + 1)))
+    except UserError as error:
+        raise UserError(f"{file.name}: {error}") from error
+
+
+def attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, filename) or ""}
+
+
+def csv_download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
+    chunks = ("".join(batch) for batch in batched(lines, 1000))
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=attachment(filename))
+
+
+def original_download(image: Image) -> HttpResponse:
+    """As a sandboxed attachment of the type that the decoder found, so that it can never run as a page."""
+    headers = attachment(PurePosixPath(image.name).name) | {
+        "Content-Security-Policy": "sandbox; default-src 'none'"
+    }
+    return HttpResponse(originals.fetch(image.sha256), content_type=image.media_type, headers=headers)

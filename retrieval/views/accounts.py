@@ -1,0 +1,80 @@
+"""Signing in, passwords and tokens."""
+
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth import login, logout, update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from retrieval.models import ApiToken
+from retrieval.services import accounts, names
+from retrieval.services.accounts import Role
+
+from .base import page
+
+CAME_BY_LINK = "came_by_link"
+
+
+@page(Role.STRANGER)
+def healthz(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return JsonResponse({"status": "ok"})
+
+
+@page(Role.STRANGER, "GET", "POST")
+def sign_in(request: HttpRequest) -> HttpResponseBase:
+    return LoginView.as_view(template_name="accounts/sign_in.html")(request)
+
+
+@page(Role.STRANGER, "GET")
+def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
+    user = accounts.use_link(secret)
+    if user is not None:
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        request.session[CAME_BY_LINK] = True
+    if request.session.get(CAME_BY_LINK):
+        return redirect("password")
+    messages.error(request, "That link has been used or has expired. Run “cbir signin” for a new one.")
+    return redirect("sign-in")
+
+
+@page(Role.VIEWER, "POST")
+def sign_out(request: HttpRequest) -> HttpResponse:
+    logout(request)
+    return redirect("sign-in")
+
+
+@page(Role.VIEWER, "GET", "POST")
+def password(request: HttpRequest) -> HttpResponse:
+    kind = SetPasswordForm if request.session.get(CAME_BY_LINK) else PasswordChangeForm
+    form = kind(cast(User, request.user), request.POST or None)
+    if not form.is_valid():
+        return render(request, "accounts/password.html", {"form": form})
+    update_session_auth_hash(request, form.save())
+    request.session.pop(CAME_BY_LINK, None)
+    messages.success(request, f"Your password is set. Your user name is {request.user.get_username()}.")
+    return redirect("collections")
+
+
+@page(Role.VIEWER, "GET", "POST")
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    name = names.tidy(request.POST.get("name", ""))[:100]
+    token = accounts.new_token(user, name) if request.method == "POST" else None
+    tokens = ApiToken.objects.filter(user=user).order_by("-id")
+    return render(request, "accounts/account.html", {"new_token": token, "tokens": tokens})
+
+
+@page(Role.VIEWER, "POST")
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    ApiToken.objects.filter(user=cast(User, request.user), pk=token_id).delete()
+    messages.success(request, "The token is revoked.")
+    return redirect("account")

@@ -1,0 +1,64 @@
+"""What all pages share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods
+
+from retrieval.errors import UserError
+from retrieval.services import accounts, collections
+from retrieval.services.accounts import Role
+
+View = Callable[..., HttpResponseBase]
+
+
+def page(role: Role, *methods: str) -> Callable[[View], View]:
+    """Says who may use a view, and how (GET unless told). A `slug` in its URL arrives as `collection`."""
+    allowed = [*(methods or ["GET"]), *(["HEAD"] if not methods else [])]
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if not accounts.has_role(request.user, role):
+                raise PermissionDenied(f"Only an {role.name.lower()} can do this.")
+            if "slug" in arguments:
+                arguments["collection"] = collections.by_slug(arguments.pop("slug"))
+            return require_http_methods(allowed)(view)(request, **arguments)
+
+        guarded.role = role  # type: ignore[attr-defined]
+        return login_not_required(guarded) if role == Role.STRANGER else guarded
+
+    return decorate
+
+
+def values(query: QueryDict, lists: Iterable[str] = ("category", "palette")) -> Mapping[str, Any]:
+    """A query string as `ImageFilter.parse` takes it."""
+    return query.dict() | {name: [each for each in query.getlist(name) if each] for name in lists}
+
+
+def numbers(query: QueryDict, name: str) -> list[int]:
+    found = query.getlist(name)
+    if not all(each.isdecimal() and len(each) < 19 for each in found):
+        raise UserError(f"{name} must be a whole number.")
+    return [int(each) for each in found]
+
+
+def page_number(request: HttpRequest) -> int:
+    return max([1, *numbers(request.GET, "page")])
+
+
+def back(request: HttpRequest, message: str = "", undo_url: str = "") -> HttpResponse:
+    """To the page that the form was on."""
+    if message:
+        messages.success(request, message, extra_tags=undo_url)
+    target = request.POST.get("next") or request.headers.get("Referer", "")
+    return redirect(
+        target if url_has_allowed_host_and_scheme(target, request.get_host()) and "/" in target else "/"
+    )

@@ -1,0 +1,45 @@
+"""The list of collections, and each one's progress and settings."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from retrieval.errors import UserError
+from retrieval.models import Collection
+from retrieval.services import collections as service
+from retrieval.services import deletion, names
+from retrieval.services.accounts import Role
+
+from .base import back, page
+
+
+@page(Role.VIEWER)
+def collections(request: HttpRequest) -> HttpResponse:
+    return render(request, "collections.html", {"cards": service.overview()})
+
+
+@page(Role.EDITOR, "POST")
+def create(request: HttpRequest) -> HttpResponse:
+    return redirect("upload", service.create(request.POST.get("name", "")).slug)
+
+
+@page(Role.VIEWER)
+def progress(request: HttpRequest, collection: Collection) -> HttpResponse:
+    return render(request, "parts/status_polled.html", {"collection": collection})
+
+
+@page(Role.EDITOR, "GET", "POST")
+def settings(request: HttpRequest, collection: Collection) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "collection_settings.html", {"collection": collection})
+    service.update(collection, request.POST.get("name", ""), request.POST.get("description", ""))
+    return back(request, "Saved.")
+
+
+@page(Role.ADMINISTRATOR, "POST")
+def delete(request: HttpRequest, collection: Collection) -> HttpResponse:
+    if names.key(request.POST.get("confirm", "")) != collection.key:
+        raise UserError("Type the collection's name to delete it.")
+    deletion.start_deleting(collection)
+    messages.success(request, f"{collection} is being deleted.")
+    return redirect("collections")

@@ -1,0 +1,42 @@
+"""Pages that say what went wrong."""
+
+from django.contrib import messages
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from retrieval.errors import NotFoundError, UserError
+from retrieval.services.outages import describe_outage
+
+from .base import back
+
+
+class UserErrorMiddleware(MiddlewareMixin):
+    """A form's mistake is told on the form's own page; any other on a page of its own."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OSError | OperationalError | InterfaceError):
+            context = {"title": "Try again in a moment", "message": describe_outage(error)}
+            return HttpResponse(render_to_string("error.html", context), status=503)
+        if not isinstance(error, UserError):
+            return None
+        if request.method == "POST" and "Referer" in request.headers:
+            messages.error(request, str(error))
+            return back(request)
+        if isinstance(error, NotFoundError):
+            return _explain(request, 404, "Not found", str(error))
+        return _explain(request, 400, "That did not work", str(error))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _explain(request, 403, "Not allowed", str(exception) or "Your account cannot do this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _explain(request, 404, "Not found", "There is nothing at this address.")
+
+
+def _explain(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    return render(request, "error.html", {"title": title, "message": message}, status=status)

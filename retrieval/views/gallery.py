@@ -1,0 +1,29 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from retrieval.models import Collection, Image
+from retrieval.services import categories
+from retrieval.services.accounts import Role
+from retrieval.services.filters import ImageFilter
+
+from .base import page, values
+from .paging import page_of
+
+
+@page(Role.VIEWER)
+def gallery(request: HttpRequest, collection: Collection) -> HttpResponse:
+    wanted = ImageFilter.parse(values(request.GET))
+    paging, images = page_of(request, wanted.images(collection))
+    sizes = categories.sizes(collection)
+    total = collection.images.live().count()
+    context = {
+        "collection": collection,
+        "filter": wanted,
+        "page": paging,
+        "images": images,
+        "categories": sizes,
+        "total": total,
+        "set_aside": collection.images.filter(status=Image.Status.FAILED).count(),
+        "unlabelled": total - sum(size for _, size in sizes),
+    }
+    return render(request, "gallery.html", context)

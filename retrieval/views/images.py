@@ -1,0 +1,22 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from retrieval.models import Image
+from retrieval.services.accounts import Role
+from retrieval.vision.illustrations import ILLUSTRATIONS
+
+from .base import page
+
+
+@page(Role.VIEWER)
+def image(request: HttpRequest, image_id: int) -> HttpResponse:
+    image = get_object_or_404(Image.objects.select_related("collection", "category"), pk=image_id)
+    others = image.collection.images.live().only("id")
+    context = {
+        "collection": image.collection,
+        "image": image,
+        "previous": others.filter(name__lt=image.name).order_by("-name").first(),
+        "next": others.filter(name__gt=image.name).order_by("name").first(),
+        "illustrations": ILLUSTRATIONS,
+    }
+    return render(request, "image.html", context)

@@ -1,0 +1,58 @@
+from django.urls import include, path, re_path
+
+from . import (
+    accounts,
+    bin,
+    categories,
+    collections,
+    gallery,
+    images,
+    jobs,
+    labelling,
+    pictures,
+    search,
+    upload,
+)
+
+collection_pages = [
+    path("", gallery.gallery, name="gallery"),
+    path("progress/", collections.progress, name="progress"),
+    path("settings/", collections.settings, name="collection-settings"),
+    path("delete/", collections.delete, name="collection-delete"),
+    path("add/", upload.upload, name="upload"),
+    path("search/", search.search, name="search"),
+    path("search/picture/", search.upload_query, name="upload-query"),
+    path("search/results.csv", search.download, name="search-csv"),
+    path("search/why/<int:image_id>/", search.why, name="why"),
+    path("selection/", labelling.change_selection, name="selection"),
+    path("undo/<int:change_id>/", labelling.undo, name="undo"),
+    path("labels/", labelling.import_labels, name="import-labels"),
+    path("labels.csv", labelling.export_labels, name="export-labels"),
+    path("categories/", categories.categories, name="categories"),
+    path("categories/<int:category_id>/", categories.category, name="category"),
+    path("bin/", bin.bin, name="bin"),
+    path("bin/restore/", bin.restore, name="bin-restore"),
+    path("bin/empty/", bin.empty, name="bin-empty"),
+    path("set-aside/", bin.set_aside, name="set-aside"),
+    path("", include("retrieval.views.evaluation.urls")),
+]
+
+urlpatterns = [
+    path("", collections.collections, name="collections"),
+    path("collections/new/", collections.create, name="collection-create"),
+    path("c/<slug:slug>/", include(collection_pages)),
+    path("images/<int:image_id>/", images.image, name="image"),
+    path("images/<int:image_id>/original", pictures.original, name="original"),
+    path("images/<int:image_id>/<slug:name>.png", pictures.illustration, name="illustration"),
+    re_path(r"^thumbnails/(?P<sha256>[0-9a-f]{64})\.jpg$", pictures.thumbnail, name="thumbnail"),
+    re_path(r"^previews/(?P<sha256>[0-9a-f]{64})\.jpg$", pictures.preview, name="preview"),
+    path("jobs/<int:job_id>/", jobs.progress, name="job"),
+    path("jobs/<int:job_id>/cancel/", jobs.cancel, name="job-cancel"),
+    path("sign-in/", accounts.sign_in, name="sign-in"),
+    path("sign-in/<slug:secret>/", accounts.sign_in_link, name="sign-in-link"),
+    path("sign-out/", accounts.sign_out, name="sign-out"),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", accounts.password, name="password"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("healthz", accounts.healthz, name="healthz"),
+]

@@ -1,0 +1,91 @@
+import io
+import zipfile
+
+from retrieval.models import Feature, Image, LooseFile
+from retrieval.services import deletion, ingest, learned, originals
+from tests.app.helpers import add, extract_all, labels, upload
+from tests.pictures import noise, photograph
+
+
+def test_the_folder_a_file_lies_in_is_its_category(empty):
+    add(empty, {"a.png": noise(1), "animals/Horse/b.png": noise(2), " horse /c.png": noise(3)})
+    assert labels(empty)["a.png"] is None
+    assert empty.categories.count() == 1
+    assert empty.categories.get().images.count() == 2
+
+
+def test_a_chosen_category_goes_before_folders_and_folders_can_be_ignored(empty):
+    add(empty, {"x/a.png": noise(1)}, category="Chosen")
+    add(empty, {"x/b.png": noise(2)}, by_folder=False)
+    assert labels(empty) == {"x/a.png": "Chosen", "x/b.png": None}
+
+
+def test_only_the_same_name_with_the_same_bytes_is_skipped(empty, data_folder):
+    add(empty, {"a.png": noise(1)})
+    again = add(empty, {"a.png": noise(1), "b.png": noise(1)})
+    other_bytes = add(empty, {"a.png": noise(2)})
+    assert (len(again.added), again.skipped, len(other_bytes.added)) == (1, 1, 1)
+    stored = {path.read_bytes() for path in (data_folder / "originals").glob("*/*")}
+    assert stored == {noise(1), noise(2)}
+    assert not LooseFile.objects.exists()
+
+
+def test_a_picture_in_the_bin_stays_there_and_the_report_says_so(empty):
+    deletion.to_bin(empty, add(empty, {"a.png": noise(1)}).added)
+    assert "1 of them in the bin" in str(add(empty, {"a.png": noise(1)}))
+    assert not empty.images.live().exists()
+
+
+def test_bad_files_are_named_and_each_good_picture_of_the_batch_finds_itself(empty, api, dinov2):
+    whole = photograph("cat", 1)
+    files = {"a.jpg": whole, "notes.jpg": b"hello", "cut.jpg": whole[:4000], "z.jpg": photograph("rocket", 1)}
+    report = add(empty, files)
+    extract_all()
+    ingest.settle(empty, report)
+    reasons = {refusal.name: refusal.reason for refusal in report.failed}
+    assert reasons.keys() == {"notes.jpg", "cut.jpg"}
+    assert "truncated" in reasons["cut.jpg"]
+    assert len(report.added) == 2
+    for name in ("a.jpg", "z.jpg"):
+        found = api.post("/api/v1/collections/empty/search", {"file": upload("q", files[name])}).json()
+        assert found["results"][0]["name"] == name
+
+
+def test_extraction_stores_every_descriptor_as_raw_numbers_with_its_version(empty, dinov2):
+    add(empty, {"a.png": noise(1)})
+    extract_all()
+    stored = {row.descriptor: (row.version, len(row.vector)) for row in Feature.objects.all()}
+    assert stored == {each.name: (each.version, 4 * each.size) for each in learned.descriptors()}
+
+
+def test_uploading_again_mends_a_picture_whose_original_was_lost(empty, data_folder, dinov2):
+    add(empty, {"a.png": noise(1)})
+    (data_folder / originals.path(originals.digest(noise(1)))).unlink()
+    extract_all()
+    assert "missing" in Image.objects.get().error
+    assert len(add(empty, {"a.png": noise(1)}).added) == 1
+    extract_all()
+    assert empty.images.live().get().features.exists()
+
+
+def test_the_api_takes_zips_and_paths_and_answers_before_extraction(empty, api):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("été/a.png", noise(1))
+        file.writestr("__MACOSX/été/._a.png", b"junk")
+    body = {
+        "files": [upload("x", archive.getvalue()), upload("x", noise(2))],
+        "paths": ["all.zip", "dog/b.png"],
+    }
+    answer = api.post("/api/v1/collections/empty/images", body).json()
+    assert (answer["added"], answer["failed"]) == (2, [])
+    assert labels(empty) == {"été/a.png": "été", "dog/b.png": "dog"}
+    assert api.get("/api/v1/collections/empty").json()["pending"] == 2
+
+
+def test_the_form_works_without_javascript(empty, editor):
+    body = {"files": [upload("a.png", noise(1)), upload("<b>.txt", b"text")], "category": "Mine"}
+    page = editor.post("/c/empty/add/", body).text
+    assert "1 added, 0 already there, 1 refused." in page
+    assert "&lt;b&gt;.txt" in page
+    assert labels(empty) == {"a.png": "Mine"}
