@@ -1,5 +1,6 @@
 """Bytes of unstated encoding as text."""
 
+import math
 from collections.abc import Sequence
 
 import charset_normalizer
@@ -14,13 +15,13 @@ def decode_text(data: bytes, encodings: Sequence[str]) -> str | None:
     A list of names has too little language to tell code pages apart, so the commoner ones go first.
     """
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=list(encodings), threshold=1.0, preemptive_behaviour=False
+        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
     )
     tolerated = min((match.chaos for match in matches), default=0) + _MARGIN
     good = {
         encoding: match
         for match in matches
         for encoding in match.could_be_from_charset
-        if match.chaos <= tolerated or encoding == "utf_8"
+        if match.chaos <= tolerated or (encoding == "utf_8" and match.chaos < 1)
     }
     return next((str(good[encoding]) for encoding in encodings if encoding in good), None)

@@ -62,15 +62,19 @@ def find_layout(rows: list[Row]) -> Layout:
 
 def _find_start(rows: list[Row]) -> int:
     """Labels begin under a known header, else at the first picture's name, else under any titles."""
-    top = rows[:_TITLE_ROWS]
-    first = next((i for i, row in enumerate(top) if any(map(PICTURE_EXTENSION.search, row.cells))), None)
-    wide = [i for i, row in enumerate(top[:first]) if sum(map(bool, row.cells)) > 1]
-    known = {i: sum(map(is_expected, top[i].cells)) for i in wide}
+    wide = {i: row.cells for i, row in enumerate(rows[:_TITLE_ROWS]) if sum(map(bool, row.cells)) > 1}
+    first = next((i for i, cells in wide.items() if any(map(PICTURE_EXTENSION.search, cells))), None)
+    above = [i for i in wide if first is None or i < first]
+    known = {i: sum(map(is_expected, wide[i])) for i in above if not any(map(str.isdigit, wide[i]))}
     best = max(known, key=known.__getitem__, default=None)
     # One known word is a header only at the top: further down it may be a category, such as "photo".
-    if best is not None and (known[best] > 1 or (known[best] and first is None and best == wide[0])):
+    if best is not None and (known[best] > 1 or (known[best] and first is None and best == above[0])):
         return best + 1
-    return first if first is not None else min(wide, default=0)
+    start = min(wide, default=0) if first is None else first
+    # Rows without a category, or whose name is a bare number, are labels too.
+    while start and any(text.isdigit() or PICTURE_EXTENSION.search(text) for text in rows[start - 1].cells):
+        start -= 1
+    return start
 
 
 def _find_name_column(headings: list[str], values: dict[int, list[str]]) -> int:

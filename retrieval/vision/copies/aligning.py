@@ -80,7 +80,7 @@ def _find_shared(placement: Placement, size: Size) -> tuple[slice, slice] | None
     for axis in (1, 0):
         centre, extent = placement[axis], placement[axis + 2]
         start, stop = (min(max((edge - centre) / extent + 0.5, 0), 1) for edge in (-0.5, 0.5))
-        if (stop - start) * min(1, extent) < 0.58:
+        if (stop - start) * min(1, extent) < 0.55:
             return None
         spans.append(slice(round(start * size[axis]), round(stop * size[axis])))
     return spans[0], spans[1]

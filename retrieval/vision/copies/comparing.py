@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from retrieval.vision.picture import WORKING_SIDE, Floats
 
 from .aligning import Overlay, align
-from .sketch import Placement, Sketch, blur, resample
+from .sketch import Placement, Sketch, blur, resample, shrink
 
 Rows = NDArray[np.bool_]
 
@@ -17,7 +17,9 @@ _FINE_SIDE = 128
 
 # The share of detail that may differ in the end. The more a change of frame looks like a camera
 # that moved, the less: a shift, or a narrower view with more pixels to the subject.
-_SAME_FRAME, _TRIMMED, _MOVED = 0.06, 0.025, 0.007
+_SAME_FRAME, _TRIMMED, _ENLARGED, _MOVED = 0.06, 0.025, 0.012, 0.0055
+# Below this spread of grey a picture is an even texture, which looks no different from a step closer.
+_EVEN_TEXTURE = 20
 # Silhouettes and the like have little detail, and it survives every edit well.
 _PLAIN_EDGES = 14
 _PLAIN = 0.006
@@ -31,9 +33,16 @@ def is_same_blank(first: Sketch, second: Sketch) -> bool:
 
 def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
     """Whether the two agree in detail and colour, but for a caption, when laid over each other."""
+    worst = 0.0
     for side, allowed in _ROUGH_LEVELS:
         overlay = align(first, second, placement, side)
-        if overlay is None or _measure_mismatch(overlay, _find_uncaptioned(overlay)) > allowed:
+        if overlay is None:
+            return False
+        mismatch = _measure_mismatch(overlay, _find_uncaptioned(overlay))
+        worst = max(worst, mismatch)
+        # Within one frame both are sampled alike, so a rough look is nearly as exact as a close one.
+        unmoved = np.allclose(overlay.placement, Placement(), atol=0.01)
+        if mismatch > allowed or (unmoved and worst > 1.5 * _SAME_FRAME):
             return False
         placement = overlay.placement
     overlay = align(first, second, placement, _FINE_SIDE)
@@ -91,19 +100,23 @@ def _allow_mismatch(first: Sketch, second: Sketch, placement: Placement, plain: 
     # Pixels of the second picture to one of the first, across and down.
     across = second.full_size[0] / (first.full_size[0] * width)
     down = second.full_size[1] / (first.full_size[1] * height)
-    same_frame = max(abs(x), abs(y), abs(width - 1), abs(height - 1)) < slack
-    if abs(across / down - 1) > 1.5 * slack and (plain or not same_frame):
-        return -1
-    if plain:
-        return _PLAIN
-    if same_frame:
-        return _SAME_FRAME
+    same_frame = max(abs(x), abs(y), abs(width - 1), abs(height - 1)) < 2 * slack
     inside = max(abs(x) + width / 2, abs(y) + height / 2) < 0.5 + slack
     around = min(width / 2 - abs(x), height / 2 - abs(y)) > 0.5 - slack
+    stretched = abs(across / down - 1) > 2 * slack
+    if plain:
+        return -1 if stretched else _PLAIN
+    if same_frame:
+        return _SAME_FRAME
+    if not inside and not around:
+        return -1 if stretched else _MOVED
     wider, enlargement = (first, across) if inside else (second, 1 / across)
     # The thumbnail of a large picture does not tell how many pixels it had.
-    trimmed = (inside or around) and (enlargement < 1.02 or max(wider.full_size) >= WORKING_SIDE)
-    return _TRIMMED if trimmed else _MOVED
+    if not stretched and (enlargement < 1.02 or max(wider.full_size) >= WORKING_SIDE):
+        return _TRIMMED
+    if shrink(wider.grey, (6, 6)).std() > _EVEN_TEXTURE:
+        return _ENLARGED
+    return -1 if stretched else _MOVED
 
 
 def _measure_brightening(first: Sketch, second: Sketch, overlay: Overlay, rows: Rows) -> float | None:

@@ -15,12 +15,12 @@ from .sketch import Placement, Sketch, find_detail, shrink
 _SIDE = 32
 _CELLS = 10
 _MIDDLE = 0.6
-# Along one axis: the centre and extent of each frame that is tried.
+# Along one axis: the centre and extent of each frame that is tried. The smallest are only centred.
 _SPANS = [
     (0.03 * shift, extent)
-    for extent in 1.08 ** np.arange(-4, 5)
+    for extent in 1.08 ** np.arange(-7, 5)
     for shift in range(-6, 7)
-    if abs(0.03 * shift) <= abs(1 - extent) / 2 + 0.035
+    if abs(0.03 * shift) <= (abs(1 - extent) / 2 if extent > 0.7 else 0) + 0.035
 ]
 
 
