@@ -17,7 +17,7 @@ from retrieval.errors import NotFoundError, UserError
 from retrieval.services.accounts import Role
 from retrieval.services.outages import describe_outage
 
-from . import collections, evaluation, images, jobs, labels, maintenance, search
+from . import collections, evaluation, images, jobs, labels, maintenance, search, tidy
 from .base import allow
 
 
@@ -41,7 +41,7 @@ api = NinjaAPI(
     auth=allow(Role.VIEWER),
     docs_decorator=_signed_in,
 )
-for module in (collections, images, labels, search, evaluation, jobs, maintenance):
+for module in (collections, images, labels, search, tidy, evaluation, jobs, maintenance):
     api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2]])
 
 

@@ -56,7 +56,7 @@ def update(collection: Collection, name: str, description: str) -> None:
 
 
 def overview() -> QuerySet[Collection]:
-    """Every collection with its `size`, its `kinds` of category, and `cover0` to `cover2`: thumbnails' hashes."""
+    """Each with its `size`, its `kinds` of category, and thumbnails' hashes `cover0` to `cover2`."""
     live = Image.objects.live().filter(collection=OuterRef("pk"))
     kinds = Category.objects.filter(collection=OuterRef("pk"))
     covers = {}

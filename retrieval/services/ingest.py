@@ -40,7 +40,8 @@ class Report:
 
     def __str__(self) -> str:
         binned = f" ({self.binned:,} of them in the bin)" if self.binned else ""
-        return f"{len(self.added):,} added, {self.skipped:,} already there{binned}, {len(self.failed):,} refused."
+        skipped = f"{self.skipped:,} already there{binned}"
+        return f"{len(self.added):,} added, {skipped}, {len(self.failed):,} refused."
 
 
 @dataclass(frozen=True)

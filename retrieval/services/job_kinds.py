@@ -1,6 +1,6 @@
 """Every kind of background job, and the function that does it."""
 
-from . import deletion, evaluation, maintenance
+from . import deletion, evaluation, maintenance, tidy
 from .jobs import Handler
 
 HANDLERS: dict[str, Handler] = {
@@ -8,4 +8,5 @@ HANDLERS: dict[str, Handler] = {
     deletion.DELETE_COLLECTION: deletion.delete_collection,
     **evaluation.HANDLERS,
     **maintenance.HANDLERS,
+    **tidy.HANDLERS,
 }

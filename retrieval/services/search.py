@@ -10,7 +10,7 @@ from retrieval import limits
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.files.tables import write_csv
 from retrieval.index.rows import id_array
-from retrieval.models import Collection, Image
+from retrieval.models import Collection, Image, Job
 from retrieval.vision import ranking
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors import palette
@@ -23,6 +23,7 @@ from . import choice, examples, learned, names
 from .batches import batched
 from .examples import Example
 from .search_options import SearchOptions
+from .tidy import copies
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Results:
     method: Method
     hits: list[Hit] = field(default_factory=list)
     more: bool = False
+    # While this is open, folding goes by an older look for copies.
+    copy_scan: Job | None = None
 
     def as_json(self, query: str) -> dict[str, Any]:
         return {"query": query, "results": [hit.as_json() for hit in self.hits]}
@@ -89,7 +92,8 @@ def run(search: Search) -> Results:
         parts = ranking.explain(query, method, spaces, np.array([hit.id for hit in hits], np.int64))
         for hit, why in zip(hits, parts, strict=True):
             hit.why = why
-    return Results(method, hits, more=min(total, limits.RESULTS) > end)
+    copy_scan = copies.current(search.collection) if options.fold else None
+    return Results(method, hits, min(total, limits.RESULTS) > end, copy_scan)
 
 
 def samples(collection: Collection, count: int = 18) -> list[Image]:

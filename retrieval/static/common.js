@@ -31,3 +31,16 @@ document.addEventListener("click", (event) => {
 for (const toast of document.querySelectorAll(".toast:not(.error, :has(form))")) {
   setTimeout(() => toast.remove(), 8000);
 }
+
+// In a long form of names, Enter goes on to the next name, and after the last one sends the form.
+for (const form of document.querySelectorAll("[data-enter-moves-on]")) {
+  const fields = [...form.querySelectorAll("input[list]")];
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || !fields.includes(event.target)) return;
+    event.preventDefault();
+    const next = fields[fields.indexOf(event.target) + 1];
+    if (!next) return form.querySelector("[data-last]").click();
+    next.focus({ preventScroll: true });
+    next.closest("section").scrollIntoView({ block: "center" });
+  });
+}

@@ -6,6 +6,7 @@ from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.services import collections, examples, search
 from retrieval.services.search_options import SearchOptions
+from retrieval.services.tidy import copies
 
 from .. import base, foreground, terminal
 
@@ -34,6 +35,8 @@ class Command(base.Command):
         foreground.finish_pending(collection)
         if files or like or wanted.text:
             foreground.fetch_models_of(collection)
+        if wanted.fold:
+            foreground.run_job(copies.current(collection), "Looking for copies")
         for path in files or [""]:
             first = [_example(path)] if path else []
             results = search.run(search.Search(collection, wanted, first + like, unlike))

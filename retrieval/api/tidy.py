@@ -1,0 +1,86 @@
+"""Each route starts a scan if the last is out of date. Ask again until `job.state` is "done"."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+
+from retrieval.services import collections
+from retrieval.services.accounts import Role
+from retrieval.services.tidy import copies, mislabels, proposals, scans
+
+from .base import allow
+from .jobs import JobOut
+
+router = Router(auth=allow(Role.EDITOR))
+
+
+class Scan(Schema):
+    job: JobOut = Field(..., description='Ask again until its state is "done".')
+
+
+class Named(Schema):
+    id: int
+    name: str
+
+
+class Copies(Scan):
+    groups: list[list[Named]] = Field(..., description="Each with its best copy first.")
+
+
+class Suggestion(Schema):
+    id: int
+    category: str
+    confidence: float
+
+
+class Suggestions(Scan):
+    suggestions: list[Suggestion]
+
+
+class Groups(Scan):
+    groups: list[list[int]]
+
+
+class Suspect(Schema):
+    id: int = Field(..., validation_alias="image.id")
+    name: str = Field(..., validation_alias="image.name")
+    category: str = Field(..., validation_alias="image.category.name")
+    likelier: str
+    suspicion: float
+
+
+class Suspects(Scan):
+    suspects: list[Suspect]
+
+
+@router.post("/collections/{slug}/duplicates", response=Copies)
+def find_duplicates(request: HttpRequest, slug: str) -> dict[str, Any]:
+    job = copies.current(collections.by_slug(slug))
+    return {"job": job, "groups": [] if job.is_open else copies.groups(job.owner)}
+
+
+@router.post("/collections/{slug}/suggestions", response=Suggestions)
+def suggest_categories(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """For the unlabelled pictures. None is applied."""
+    job = scans.current(collections.by_slug(slug), proposals.SUGGESTIONS)
+    suggestions = [
+        {"id": pk, "category": each.category, "confidence": each.confidence[pk]}
+        for each in proposals.open_proposals(job)
+        for pk in each.ids
+    ]
+    return {"job": job, "suggestions": suggestions}
+
+
+@router.post("/collections/{slug}/groups", response=Groups)
+def group_unlabelled(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """Unlabelled pictures that look alike, the largest group first."""
+    job = scans.current(collections.by_slug(slug), proposals.GROUPS)
+    return {"job": job, "groups": [each.ids for each in proposals.open_proposals(job)]}
+
+
+@router.post("/collections/{slug}/mislabels", response=Suspects)
+def find_mislabels(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """The most suspect first."""
+    job = scans.current(collections.by_slug(slug), mislabels.KIND)
+    return {"job": job, "suspects": mislabels.suspects(job, mislabels.open_rows(job))}

@@ -1,0 +1,68 @@
+"""Groups of copies, and the best copy in each."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from retrieval.models import Collection, Image, Job
+from retrieval.vision import decoding
+from retrieval.vision.copies import find_groups
+from retrieval.vision.encoders import DINOV2
+from retrieval.vision.methods import METHODS
+
+from .. import choice, renditions
+from ..batches import batched
+from ..jobs import Progress
+from . import scans
+
+KIND = "duplicates"
+
+
+def current(collection: Collection) -> Job:
+    return scans.current(collection, KIND, reads_labels=False)
+
+
+def scan(job: Job, progress: Progress) -> dict[str, int]:
+    collection = job.owner
+    learned = DINOV2.name in choice.method(collection, choice.AUTO).weights
+    found = scans.arrays(collection, METHODS[DINOV2.name if learned else "classic"])
+    hashes = dict(collection.images.values_list("id", "sha256"))
+    rows = [row for row, pk in enumerate(found.ids.tolist()) if pk in hashes]
+    ids = found.ids[rows].tolist()
+    groups = find_groups(
+        ids, found.vectors[rows], lambda pk: decoding.decode(renditions.get(hashes[pk])), progress
+    )
+    with transaction.atomic():
+        collection.images.filter(copy_group__isnull=False).update(copy_group=None)
+        for group in groups:
+            for batch in batched(group):
+                Image.objects.filter(id__in=batch).update(copy_group=min(group))
+    return {"groups": len(groups)}
+
+
+def group_ids(collection: Collection) -> QuerySet:
+    """Of the groups that still have more than one picture in the collection."""
+    members = collection.images.filter(copy_group__isnull=False).live()
+    sizes = members.values("copy_group").annotate(members=Count("id"))
+    return sizes.filter(members__gt=1).order_by("copy_group").values_list("copy_group", flat=True)
+
+
+def groups(collection: Collection, wanted: Iterable[int] | None = None) -> list[list[Image]]:
+    """All groups, or the wanted ones. Each has its best copy first."""
+    found = defaultdict(list)
+    for batch in batched(group_ids(collection) if wanted is None else wanted):
+        for image in collection.images.filter(copy_group__in=batch).live().select_related("category"):
+            found[image.copy_group].append(image)
+    return sorted((sorted(group, key=_merit) for group in found.values()), key=lambda group: group[0].name)
+
+
+def spare(collection: Collection) -> list[int]:
+    """Every copy but the best of its group."""
+    return [image.pk for group in groups(collection) for image in group[1:]]
+
+
+def _merit(image: Image) -> tuple[int, int, bool, int, str]:
+    """Most pixels, then most bytes, then having a label, then the plainest name."""
+    return -image.width * image.height, -image.size, image.category_id is None, len(image.name), image.name

@@ -1,0 +1,66 @@
+"""Sets of unlabelled pictures that belong together: in a known category, or in one yet to be named."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from retrieval.models import Job
+from retrieval.vision import classify
+
+from ..jobs import Progress
+from . import scans
+
+SUGGESTIONS = "suggestions"
+GROUPS = "groups"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    # Its place in the job's result, which stays the same as others are dealt with.
+    number: int
+    # "" for a group that has no name yet.
+    category: str
+    # The surest first.
+    ids: list[int]
+    confidence: dict[int, float]
+
+
+def scan_suggestions(job: Job, progress: Progress) -> list[dict]:
+    found = scans.arrays(job.owner)
+    progress(1, 3)
+    labels, confidence = classify.suggest(found.vectors, found.labels)
+    rows = defaultdict(list)
+    for row in np.argsort(-confidence, kind="stable").tolist():
+        if labels[row] != classify.NONE:
+            rows[int(labels[row])].append(row)
+    return [
+        {
+            "category": pk,
+            "ids": found.ids[each].tolist(),
+            "confidence": confidence[each].astype(float).round(3).tolist(),
+        }
+        for pk, each in sorted(rows.items(), key=lambda item: -len(item[1]))
+    ]
+
+
+def scan_groups(job: Job, progress: Progress) -> list[dict]:
+    found = scans.arrays(job.owner)
+    progress(1, 3)
+    unlabelled = found.labels == classify.NONE
+    ids = found.ids[unlabelled]
+    groups = classify.clusters(found.vectors[unlabelled])
+    return [{"category": None, "ids": ids[rows].tolist(), "confidence": []} for rows in groups]
+
+
+def open_proposals(job: Job) -> list[Proposal]:
+    """A finished scan's proposals, less the pictures that have been labelled or deleted since."""
+    unlabelled = set(job.owner.images.live().filter(category=None).values_list("id", flat=True))
+    names = {None: "", **dict(job.owner.categories.values_list("id", "name"))}
+    return [
+        Proposal(
+            number, names[entry["category"]], ids, dict(zip(entry["ids"], entry["confidence"], strict=False))
+        )
+        for number, entry in enumerate(job.result or ())
+        if entry["category"] in names and (ids := [pk for pk in entry["ids"] if pk in unlabelled])
+    ]

@@ -1,0 +1,59 @@
+"""What the tools share: a collection as plain arrays, and finding their latest look at it."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from retrieval.models import Collection, Job
+from retrieval.vision import classify, ranking
+from retrieval.vision.method import Method
+from retrieval.vision.picture import Floats
+from retrieval.vision.ranking import Ids
+
+from .. import choice, jobs
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """A row for each indexed picture, in the order of their content hashes."""
+
+    ids: Ids
+    vectors: Floats
+    # Category ids, or classify.NONE.
+    labels: Ids
+
+
+def arrays(collection: Collection, method: Method | None = None) -> Arrays:
+    method = method or choice.method(collection, choice.AUTO)
+    spaces = choice.spaces(collection, method.weights)
+    first = next(iter(spaces.values()))
+    ids = reduce(np.intersect1d, (space.ids for space in spaces.values()))
+    ids = ids[np.argsort(first.keys[first.rows(ids)], kind="stable")]
+    labelled = dict(collection.images.live().exclude(category=None).values_list("id", "category"))
+    labels = np.array([labelled.get(pk, classify.NONE) for pk in ids.tolist()], np.int64)
+    return Arrays(ids, ranking.unit_vectors(method, spaces, ids), labels)
+
+
+def latest(collection: Collection, kind: str) -> Job:
+    """The last scan of this kind, which may be under way. The first is started here."""
+    return collection.jobs.filter(kind=kind).first() or again(collection, kind)
+
+
+def again(collection: Collection, kind: str) -> Job:
+    collection.jobs.filter(kind=kind).exclude(state__in=Job.OPEN).delete()
+    return jobs.start(kind, collection)
+
+
+def current(collection: Collection, kind: str, *, reads_labels: bool = True) -> Job:
+    """A scan that is up to date, or one that is under way."""
+    job = latest(collection, kind)
+    return job if job.is_open or not is_outdated(job, reads_labels=reads_labels) else again(collection, kind)
+
+
+def is_outdated(job: Job, *, reads_labels: bool = True) -> bool:
+    if job.state != Job.State.DONE:
+        return True
+    if reads_labels:
+        return job.revision < job.owner.revision
+    return job.owner.images.filter(revision__gt=job.revision).live().exists()
