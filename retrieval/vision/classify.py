@@ -10,7 +10,7 @@ import numpy as np
 
 from .picture import Floats
 from .ranking import Ids
-from .ranking.neighbours import nearest_neighbours, neighbour_graph
+from .ranking.diffusion import graph, smooth
 
 NONE = -1
 
@@ -33,7 +33,9 @@ def suggest(vectors: Floats, labels: Ids) -> Suggestions:
     result = Suggestions(np.full(len(labels), NONE), np.zeros(len(labels), np.float32))
     known = labels != NONE
     if known.any() and not known.all():
-        similarity, found = nearest_neighbours(vectors[~known], vectors[known], 1)
+        import faiss
+
+        similarity, found = faiss.knn(vectors[~known], vectors[known], 1, faiss.METRIC_INNER_PRODUCT)
         result.labels[~known] = labels[known][found[:, 0]]
         result.confidence[~known] = similarity[:, 0].clip(0, 1)
     return result
@@ -48,7 +50,7 @@ def mislabel_scores(vectors: Floats, labels: Ids) -> Suspicions:
     names, codes = np.unique(labels[known], return_inverse=True)
     if len(names) > 1:
         own = csr_array((np.ones(len(known)), (np.arange(len(known)), codes)))
-        votes = neighbour_graph(vectors[known], 10) @ own
+        votes = graph(vectors[known]) @ own
         others = votes - votes * own
         against = others.max(axis=1).toarray()
         result.suspicion[known] = against / (against + (votes * own).sum(axis=1) + 1e-9)
@@ -62,7 +64,6 @@ def clusters(vectors: Floats) -> list[Ids]:
 
     if len(vectors) < 2:
         return []
-    graph = neighbour_graph(vectors, 5)
-    _, group = connected_components(graph > 0.3)
+    _, group = connected_components(graph(smooth(vectors)) > 0.1)
     groups = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     return sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..distances import Cosine
 from ..method import Fusion, Method
 from ..picture import Floats
 from .query import Example, Query
 from .space import Ids, Space
+from .whitening import unit
 
 TEXT_SPACE = "siglip2"
 COLOUR_SPACE = "palette"
@@ -19,6 +21,8 @@ COLOUR_WEIGHT = 1.0
 TEXT_GAP = 0.8
 # Whatever else is marked, a picture is at most this many times its distance from the main example.
 MAIN_EXAMPLE_REACH = 4
+# The examples' share in an expanded query.
+EXAMPLE_SHARE = 0.25
 
 
 def needs(method: Method, *, examples: bool = True, text: bool = False, colours: bool = False) -> list[str]:
@@ -49,6 +53,18 @@ class Term:
         if self.liked < len(distances):
             distance *= 2 * nearest / (nearest + distances[self.liked :].min(axis=0) + 1e-12)
         return np.minimum(distance, MAIN_EXAMPLE_REACH * distances[0])
+
+    def probes(self) -> list[Floats]:
+        """What to ask an index for: the main example, and the mean of the wanted ones if there are more."""
+        return [self.examples[0], unit(self.examples[: self.liked].mean(axis=0))][: self.liked]
+
+    def expanded(self, matches: Ids) -> "Term":
+        """The distance from what the wanted examples and their best matches have in common."""
+        found = self.space.comparable(self.space.vectors(matches)).mean(axis=0)
+        example = EXAMPLE_SHARE * self.examples[: self.liked].mean(axis=0) + (1 - EXAMPLE_SHARE) * found
+        if isinstance(self.space.descriptor.distance, Cosine):
+            example = unit(example - self.space.whitening.centre)
+        return Term(self.space, self.weight, example[None], 1)
 
     def spread(self, sampled: Floats) -> tuple[float, float]:
         """The mean and deviation of the sample's distances.

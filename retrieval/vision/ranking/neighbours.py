@@ -1,44 +1,47 @@
-"""The nearest-neighbour graph of a whole collection, without comparing every pair of a large one."""
-
-from typing import TYPE_CHECKING
+"""Each vector's nearest others: by every pair among a few, through an index among many."""
 
 import numpy as np
 
 from ..picture import Floats
 from .space import Ids
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-EXACT_UP_TO = 4096
-CELL_SIZE = 256
+ROW_BITS = 11
+EXACT_UP_TO = 1 << ROW_BITS
+CELL_SIZE = 128
 PROBES = 8
 
 
-def nearest_neighbours(vectors: Floats, among: Floats, count: int) -> tuple[Floats, Ids]:
-    """For each of `vectors`, the inner products with and rows of its `count` nearest in `among`.
+def neighbours(vectors: Floats, count: int) -> tuple[Floats, Ids]:
+    """For each of more than `count` unit vectors, the cosines with and rows of its nearest others."""
+    return (_by_pairs if len(vectors) <= EXACT_UP_TO else _by_index)(vectors, count)
 
-    Where fewer are found, the rest have row -1.
-    """
+
+def _by_pairs(vectors: Floats, count: int) -> tuple[Floats, Ids]:
+    # One integer holds a cosine above a row number. Sorting those is several times
+    # faster than argpartition, and gives ties to the earlier row.
+    rows = np.arange(len(vectors), dtype=np.int32)
+    scale = -(1 << (30 - ROW_BITS))
+    packed = ((vectors * scale) @ vectors.T).astype(np.int32)
+    packed <<= ROW_BITS
+    packed |= rows
+    np.fill_diagonal(packed, np.iinfo(np.int32).max)
+    packed.partition(count, axis=1)
+    nearest = np.sort(packed[:, :count], axis=1)
+    return (nearest >> ROW_BITS).astype(np.float32) / scale, (nearest & (EXACT_UP_TO - 1)).astype(np.int64)
+
+
+def _by_index(vectors: Floats, count: int) -> tuple[Floats, Ids]:
     import faiss
 
-    size = among.shape[1]
-    if len(among) <= EXACT_UP_TO:
-        return faiss.knn(vectors, among, count, faiss.METRIC_INNER_PRODUCT)
+    total, size = vectors.shape
     cells = faiss.IndexFlatIP(size)
-    index = faiss.IndexIVFFlat(cells, size, len(among) // CELL_SIZE, faiss.METRIC_INNER_PRODUCT)
-    index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 5, 64, PROBES
-    index.train(among)
-    index.add(among)
-    return index.search(vectors, count)
-
-
-def neighbour_graph(vectors: Floats, count: int) -> "csr_array":
-    """Symmetric edge weights between each picture and its `count` nearest; mutual ones weigh most."""
-    from scipy.sparse import csr_array
-
-    similarity, found = nearest_neighbours(vectors, vectors, count + 1)
-    rows, ranks = np.nonzero((found >= 0) & (found != np.arange(len(vectors))[:, None]))
-    weights = np.maximum(similarity[rows, ranks], 0.01) ** 3
-    edges = csr_array((weights, (rows, found[rows, ranks])), shape=(len(vectors), len(vectors)))
-    return edges.minimum(edges.T) + 0.1 * edges.maximum(edges.T)
+    index = faiss.IndexIVFFlat(cells, size, total // CELL_SIZE, faiss.METRIC_INNER_PRODUCT)
+    index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 5, 40, PROBES
+    index.train(vectors)
+    index.add(vectors)
+    cosines, found = index.search(vectors, count + 1)
+    rows = np.arange(total)[:, None]
+    # The vector itself goes last and is dropped; a neighbour that was not found gets the lowest cosine.
+    cosines = np.where(found == rows, -2, np.maximum(cosines, -1))
+    best = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
+    return cosines[rows, best], np.where(found < 0, rows, found)[rows, best]

@@ -54,7 +54,7 @@ class Space(ABC):
 
     def rows(self, ids: Ids) -> Ids:
         """Where these pictures, all of which are here, stand in `ids`."""
-        return np.searchsorted(self.ids, ids)
+        return np.arange(len(ids)) if ids is self.ids else np.searchsorted(self.ids, ids)
 
     def shared_with(self, other: "Space") -> Ids:
         """The pictures that both spaces hold: `ids` itself if the other lacks none."""
@@ -81,7 +81,7 @@ class Space(ABC):
 
     @cached_property
     def whitening(self) -> Whitening:
-        return Whitening.fit(self.comparable(self.sample), learned=self.descriptor.model is not None)
+        return Whitening.fit(self.comparable(self.sample))
 
     @cached_property
     def _gaussian(self) -> tuple[Floats, Floats]:
