@@ -1,3 +1,6 @@
-from ..jobs import Handler
+"""Measuring methods against a collection's labels."""
 
-HANDLERS: dict[str, Handler] = {}
+from ..jobs import Handler
+from . import runs
+
+HANDLERS: dict[str, Handler] = {runs.KIND: runs.evaluate}

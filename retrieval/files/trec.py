@@ -1,0 +1,23 @@
+"""Relevance judgements and rankings, as trec_eval reads them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
+
+
+def identifiers(pictures: Sequence[tuple[str, str]]) -> list[str]:
+    """For each (name, SHA-256), the percent-encoded name; "#" and the hash follow if others share it."""
+    uses = Counter(name for name, _ in pictures)
+    return [quote(name) + (f"#{sha256[:16]}" if uses[name] > 1 else "") for name, sha256 in pictures]
+
+
+def write_judgements(query: str, relevant: Iterable[str]) -> str:
+    return "".join(f"{query} 0 {picture} 1\n" for picture in relevant)
+
+
+def write_ranking(query: str, ranked: Sequence[str], method: str) -> str:
+    """trec_eval sorts by score and breaks ties its own way, so the scores count down to 1."""
+    return "".join(
+        f"{query} Q0 {picture} {place + 1} {len(ranked) - place} {method}\n"
+        for place, picture in enumerate(ranked)
+    )

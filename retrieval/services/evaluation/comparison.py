@@ -1,0 +1,48 @@
+"""One query's results under several methods."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from retrieval.errors import ModelUnavailableError
+
+from .. import choice, names, search
+from ..search import Hit, Search
+
+# Ours with and without a model, and each paper's own system.
+USUAL = (choice.AUTO, "classic", "diamond-hu", "block-haar-fcm")
+
+
+@dataclass
+class Row:
+    name: str
+    title: str
+    # Each result, and whether it is a hit: None where it or the query has no category.
+    results: list[tuple[Hit, bool | None]] = field(default_factory=list)
+    error: str = ""
+
+    @property
+    def hits(self) -> int:
+        return sum(bool(verdict) for _, verdict in self.results)
+
+
+def own_category(asked: Search) -> str:
+    image = asked.like[0].image
+    return image.category.name if image and image.category else ""
+
+
+def compare(asked: Search, methods: Sequence[str], category: str) -> list[Row]:
+    """Results in `category` are hits."""
+    rows = []
+    for name in dict.fromkeys(methods):
+        row = Row(name, choice.method(asked.collection, name).title)
+        try:
+            found = search.run(replace(asked, options=asked.options.model_copy(update={"method": name})))
+            row.results = [(hit, _verdict(hit, category)) for hit in found.hits]
+        except ModelUnavailableError as error:
+            row.error = str(error)
+        rows.append(row)
+    return rows
+
+
+def _verdict(hit: Hit, category: str) -> bool | None:
+    return names.key(hit.category) == names.key(category) if hit.category and category else None

@@ -1,0 +1,49 @@
+"""Every file that an evaluation offers, by name."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.utils.text import slugify
+
+from retrieval.errors import NotFoundError
+from retrieval.files import charts
+
+from . import curves, tables
+from .rankings import TrecFiles
+from .report import Report
+
+_MEDIA_TYPES = charts.MEDIA_TYPES | {"csv": "text/csv; charset=utf-8", "tex": "text/x-tex; charset=utf-8"}
+
+
+class Download(NamedTuple):
+    filename: str
+    media_type: str
+    chunks: Iterable[str | bytes]
+
+
+def download(
+    report: Report, name: str, measure: str, methods: Sequence[str], category: int | None
+) -> Download:
+    """`measure` is that of the table of categories; `methods` and `category` say what a chart shows."""
+    stem, _, suffix = name.rpartition(".")
+    chunks: Iterable[str | bytes]
+    match stem, suffix:
+        case "methods", "csv" | "tex":
+            chunks = (tables.methods_csv if suffix == "csv" else tables.methods_latex)(report)
+        case "categories", "csv" | "tex":
+            write = tables.categories_csv if suffix == "csv" else tables.categories_latex
+            chunks, stem = write(report, report.measure_place(measure)), f"{stem}-{measure}"
+        case "qrels", "txt":
+            chunks = TrecFiles(report).qrels()
+        case _, "run":
+            chunks = TrecFiles(report).run(stem)
+        case _, "svg" | "pdf" if stem in curves.KINDS:
+            chunks = [
+                charts.draw(curves.chart(report, curves.KINDS[stem], methods, category), suffix, "print")
+            ]
+            if category is not None:
+                stem = f"{slugify(report.categories[category]['name'], allow_unicode=True)[:40]}-{stem}"
+        case _:
+            raise NotFoundError(f"An evaluation has no file {name!r}.")
+    media_type = _MEDIA_TYPES.get(suffix, "text/plain; charset=utf-8")
+    return Download(f"{report.job.owner.slug}-{stem}.{suffix}", media_type, chunks)

@@ -1,0 +1,49 @@
+"""An evaluation's TREC files. They grow with the square of the collection, so they are made on demand."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from retrieval.errors import UserError
+from retrieval.files import trec
+from retrieval.vision import ranking
+
+from . import runs
+from .report import Report
+from .trial import Trial
+
+
+class TrecFiles:
+    """Reads all that it needs at once; the files then come a query at a time, without the database."""
+
+    def __init__(self, report: Report) -> None:
+        self._report, collection = report, report.job.owner
+        self._refuse(runs.outdated(report.job))
+        names = [method["name"] for method in report.methods]
+        self._trial = Trial(collection, report.options.model_copy(update={"methods": names}))
+        rows = collection.images.live().values_list("id", "name", "sha256").iterator(5000)
+        pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
+        collection.refresh_from_db()
+        self._refuse(runs.outdated(report.job))
+        if [each["descriptors"] for each in report.methods] != list(map(ranking.needs, self._trial.methods)):
+            self._refuse("A model has been turned on or off.")
+        self._names = np.array(trec.identifiers([pictures[pk] for pk in self._trial.ids.tolist()]), object)
+
+    def qrels(self) -> Iterator[str]:
+        for category, queries in self._trial.queries.items():
+            members = np.flatnonzero(self._trial.labels == category)
+            for query in queries:
+                relevant = members if self._trial.options.count_query else members[members != query]
+                yield trec.write_judgements(self._names[query], self._names[relevant])
+
+    def run(self, name: str) -> Iterator[str]:
+        method = self._trial.methods[self._report.method_place(name)]
+        return (
+            trec.write_ranking(self._names[ranked.query], self._names[ranked.rows].tolist(), name)
+            for ranked in self._trial.rankings(method)
+        )
+
+    @staticmethod
+    def _refuse(change: str) -> None:
+        if change:
+            raise UserError(f"{change} The rankings would not match the figures: run the evaluation again.")

@@ -1,0 +1,84 @@
+"""Starting, finding and deleting evaluations. Each is a job, with its settings and its figures."""
+
+import hashlib
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from retrieval.errors import NotFoundError, UserError
+from retrieval.models import Collection, Job
+from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.methods import AUTO_CHOICES, METHODS
+
+from .. import categories, choice, jobs
+from . import scoring, trial
+from .figures import Figures
+from .options import EvaluationOptions
+
+KIND = "evaluation"
+
+
+def obstacle(collection: Collection) -> str:
+    """Why the collection cannot be evaluated, or "" if it can."""
+    return trial.obstacle([size for _, size in categories.sizes(collection)])
+
+
+def start(collection: Collection, options: EvaluationOptions) -> Job:
+    names = list(dict.fromkeys(options.methods)) or [method.name for method in choice.available()]
+    for name in names:
+        if name != choice.AUTO:  # It always exists, and choosing for it would load indexes.
+            choice.method(collection, name)
+    if reason := obstacle(collection):
+        raise UserError(reason)
+    return jobs.start(KIND, collection, **options.model_dump() | {"methods": names}, edition=_edition(names))
+
+
+def evaluate(job: Job, progress: jobs.Progress) -> Figures:
+    return scoring.score(trial.Trial(job.owner, options_of(job)), progress)
+
+
+def options_of(job: Job) -> EvaluationOptions:
+    return EvaluationOptions.model_validate(job.params)
+
+
+def of(collection: Collection) -> QuerySet[Job]:
+    """The newest first, without their figures."""
+    return collection.jobs.filter(kind=KIND).defer("result")
+
+
+def find(collection: Collection, job_id: int) -> Job:
+    job = of(collection).filter(pk=job_id).first()
+    if job is None:
+        raise NotFoundError(f"{collection} has no evaluation {job_id}.")
+    return job
+
+
+def delete(job: Job) -> None:
+    if job.is_open:
+        raise UserError("This evaluation is under way. Cancel it first.")
+    Job.objects.filter(pk=job.pk).delete()
+
+
+def outdated(job: Job) -> str:
+    """What has changed since the figures were measured, or "" if nothing has."""
+    if job.state != Job.State.DONE:
+        return ""
+    if job.params["edition"] != _edition(job.params["methods"]):
+        return "An upgrade has changed one of its methods or descriptors."
+    if job.revision != job.owner.revision:
+        return "The collection's pictures, labels or features have changed."
+    return ""
+
+
+def _edition(names: Iterable[str]) -> str:
+    """Changes with the definition of any of these methods, and with the versions of their descriptors."""
+    meant = [each for name in names for each in (*AUTO_CHOICES, *METHODS.values()) if each.name == name]
+    definitions = [
+        (
+            each.fusion.value,
+            each.rerank,
+            [(name, DESCRIPTORS[name].version, weight) for name, weight in each.weights.items()],
+        )
+        for each in meant
+    ]
+    return hashlib.sha256(repr(definitions).encode()).hexdigest()[:16]

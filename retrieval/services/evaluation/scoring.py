@@ -1,0 +1,161 @@
+"""From a trial's rankings to its figures, keeping no more than one ranking at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from retrieval.vision import metrics, ranking
+from retrieval.vision.method import Method
+from retrieval.vision.metrics import Scores
+from retrieval.vision.ranking import Ids
+
+from ..jobs import Progress
+from .figures import Curves, Detail, Figures, MethodFigures, Summary
+from .trial import Ranked, Trial
+
+CURVE_DEPTH = 100
+WORST_QUERIES = 8
+CONFUSIONS = 4
+INTRUDERS = 4
+
+
+class _Measured(NamedTuple):
+    """One row for each query."""
+
+    scores: Scores
+    interpolated: Scores
+    precision: Scores
+    recall: Scores
+    seconds: Scores
+
+    def curves(self, digits: int) -> Curves:
+        return Curves(
+            interpolated=_mean(self.interpolated, digits),
+            precision=_mean(self.precision, digits),
+            recall=_mean(self.recall, digits),
+        )
+
+
+def score(trial: Trial, progress: Progress) -> Figures:
+    queries, done = len(trial.query_rows), count(1)
+    depths = _depths(trial)
+    overall, scores, details = zip(
+        *(
+            _method(trial, method, depths, lambda: progress(next(done), queries * len(trial.methods)))
+            for method in trial.methods
+        ),
+        strict=True,
+    )
+    summary = Summary(
+        pictures=len(trial.ids),
+        queries=queries,
+        sample=trial.sample,
+        left_out=trial.left_out,
+        skipped=trial.skipped,
+        depths=depths,
+        methods=list(overall),
+        categories=[
+            {"name": trial.names[category], "pictures": int(trial.sizes[category]), "queries": len(rows)}
+            for category, rows in trial.queries.items()
+        ],
+    )
+    return Figures(
+        summary=summary,
+        names=trial.names,
+        scores=list(map(list, zip(*scores, strict=True))),
+        details=list(map(list, zip(*details, strict=True))),
+    )
+
+
+def _depths(trial: Trial) -> list[int]:
+    """The ranks at which the curves against k have their points."""
+    deepest = min(max(CURVE_DEPTH, *trial.options.k), len(trial.ids) - 1 + trial.options.count_query)
+    steps = np.ceil(deepest * np.array([1, *range(2, 21, 2)]) / 20).astype(int).tolist()
+    return sorted({1, *steps, *(k for k in trial.options.k if k < deepest)})
+
+
+def _method(
+    trial: Trial, method: Method, depths: list[int], tick: Callable[[], None]
+) -> tuple[MethodFigures, list[list[float]], list[Detail]]:
+    def rankings() -> Iterator[Ranked]:
+        for ranked in trial.rankings(method):
+            tick()
+            yield ranked
+
+    stream = rankings()
+    parts, details = zip(
+        *(_category(trial, each, islice(stream, len(rows)), depths) for each, rows in trial.queries.items()),
+        strict=True,
+    )
+    whole = _Measured(*map(np.concatenate, zip(*parts, strict=True)))
+    figures = MethodFigures(
+        name=method.name,
+        title=method.title,
+        descriptors=ranking.needs(method),
+        scores=_mean(whole.scores, 12),
+        margins=margins(whole.scores).round(6).tolist(),
+        milliseconds=round(1000 * float(np.median(whole.seconds)), 3),
+        curves=whole.curves(6),
+    )
+    return figures, [_mean(part.scores, 6) for part in parts], list(details)
+
+
+def _category(
+    trial: Trial, category: int, rankings: Iterable[Ranked], depths: list[int]
+) -> tuple[_Measured, Detail]:
+    relevant, cutoffs = trial.relevant(category), trial.options.k
+    # How often each picture came among the first `relevant`, which a perfect method fills with hits.
+    early = np.zeros(len(trial.ids), np.int64)
+    rows = []
+    for ranked in rankings:
+        hits = trial.labels[ranked.rows] == category
+        early[ranked.rows[:relevant]] += 1
+        scores = [
+            metrics.average_precision(hits, relevant),
+            *metrics.precision_at(hits, cutoffs),
+            *metrics.recall_at(hits, relevant, cutoffs),
+        ]
+        curves = metrics.precision_at(hits, depths), metrics.recall_at(hits, relevant, depths)
+        rows.append((scores, metrics.interpolated_precision(hits, relevant), *curves, ranked.seconds))
+    measured = _Measured(*map(np.array, zip(*rows, strict=True)))
+    ids, precisions = trial.ids[trial.queries[category]], measured.scores[:, 0]
+    worst = np.argsort(precisions, kind="stable")[:WORST_QUERIES]
+    return measured, Detail(
+        curves=measured.curves(3),
+        confused=_confused(trial, category, early),
+        worst=list(zip(ids[worst].tolist(), precisions[worst].round(3).tolist(), strict=True)),
+    )
+
+
+def _confused(trial: Trial, category: int, early: Ids) -> list[tuple[int, float, list[int]]]:
+    shares = np.bincount(trial.labels, early) / early.sum()
+    shares[category] = 0
+    return [
+        (
+            other,
+            round(shares[other].item(), 4),
+            trial.ids[_greatest(early * (trial.labels == other), INTRUDERS)].tolist(),
+        )
+        for other in _greatest(shares, CONFUSIONS).tolist()
+    ]
+
+
+def _greatest(values: Scores | Ids, most: int) -> Ids:
+    """Where the greatest values above 0 are."""
+    places = np.flatnonzero(values)
+    return places[np.argsort(-values[places], kind="stable")[:most]]
+
+
+def margins(scores: Scores) -> Scores:
+    """Half the width of Student's 95% interval for the mean of each column. One row says nothing."""
+    from scipy.special import stdtrit
+
+    if len(scores) < 2:
+        return np.ones(scores.shape[1])
+    return stdtrit(len(scores) - 1, 0.975) * scores.std(axis=0, ddof=1) / np.sqrt(len(scores))
+
+
+def _mean(rows: Scores, digits: int) -> list[float]:
+    return rows.mean(axis=0).round(digits).tolist()

@@ -1,0 +1,121 @@
+"""The pictures and queries of an evaluation, and their rankings."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from retrieval.errors import UserError
+from retrieval.models import Collection
+from retrieval.vision import ranking
+from retrieval.vision.method import Method
+from retrieval.vision.ranking import ArraySpace, Ids, Query, Space
+
+from .. import choice
+from .options import SAMPLE_ABOVE, SAMPLED_QUERIES, EvaluationOptions
+
+
+class Ranked(NamedTuple):
+    query: int
+    rows: Ids
+    seconds: float
+
+
+def obstacle(sizes: Sequence[int]) -> str:
+    """Why categories of these sizes cannot be evaluated, or "" if they can."""
+    filled = [size for size in sizes if size]
+    if not filled:
+        return "No picture has a category. An evaluation needs labels to tell right results from wrong ones."
+    if len(filled) == 1:
+        return "All labelled pictures are in one category, so no result could be wrong. Label a second one."
+    if max(filled) == 1:
+        return "No category has two pictures, so no query has anything to find. Label more pictures."
+    return ""
+
+
+class Trial:
+    """All methods meet the same pictures: the labelled ones for which every method has its vectors.
+
+    A picture is known by its row in `ids`, and a category by its place in `names`.
+    """
+
+    def __init__(self, collection: Collection, options: EvaluationOptions) -> None:
+        self.options = options
+        names = dict(collection.categories.values_list("id", "name"))
+        images = collection.images.live().filter(category__in=collection.categories.all())
+        pairs = np.fromiter(images.values_list("id", "category").iterator(5000), np.dtype((np.int64, 2)))
+        labelled, categories = pairs[np.argsort(pairs[:, 0])].T
+
+        chosen = [choice.method(collection, name) for name in options.methods]
+        self._spaces = choice.spaces(collection, {name for each in chosen for name in ranking.needs(each)})
+        held = {name: np.isin(labelled, space.ids) for name, space in self._spaces.items()}
+        covered = {each.name: np.all([held[name] for name in ranking.needs(each)], axis=0) for each in chosen}
+        self.methods = [each for each in chosen if covered[each.name].any()]
+        # Methods with no vectors at all, as when their model could not be downloaded.
+        self.skipped = [each.name for each in chosen if each not in self.methods]
+        if len(labelled) and not self.methods:
+            raise UserError(f"No labelled picture has been indexed for {', '.join(self.skipped)} yet.")
+        kept = reduce(np.logical_and, (covered[each.name] for each in self.methods), labelled > 0)
+        self.left_out = int((~kept).sum())
+
+        self.ids = labelled[kept]
+        present = set(categories[kept].tolist())
+        places = {pk: place for place, pk in enumerate(pk for pk in names if pk in present)}
+        if len(places) < len(present):
+            raise UserError("The categories changed just as the evaluation began. Run it again.")
+        self.names = [names[pk] for pk in places]
+        self.labels = np.array([places[pk] for pk in categories[kept].tolist()], np.int64)
+        self.sizes = np.bincount(self.labels)
+        if reason := obstacle(self.sizes.tolist()):
+            waiting = f"{self.left_out:,} labelled pictures are not indexed yet, and too few others remain."
+            raise UserError(waiting if self.left_out else reason)
+
+        automatic = max(SAMPLED_QUERIES // len(self.names), 2) if len(self.ids) > SAMPLE_ABOVE else 0
+        sample = automatic if options.sample is None else options.sample
+        # The most queries that a category gives, or 0 if every picture is one.
+        self.sample = sample if sample < self.sizes.max() else 0
+        self.queries = self._draw()
+
+    def _draw(self) -> dict[int, Ids]:
+        """Each category's queries. The draw goes by content hash, so the order of upload plays no part."""
+        keys = _keys(self._spaces[ranking.needs(self.methods[0])[0]], self.ids)
+        shuffled = np.random.default_rng(self.options.seed).permutation(np.argsort(keys, kind="stable"))
+        grouped = np.split(
+            shuffled[np.argsort(self.labels[shuffled], kind="stable")], self.sizes.cumsum()[:-1]
+        )
+        return {
+            category: np.sort(rows[: self.sample or None])
+            for category, rows in enumerate(grouped)
+            if len(rows) > 1
+        }
+
+    @property
+    def query_rows(self) -> list[int]:
+        """Category after category."""
+        return np.concatenate(list(self.queries.values())).tolist()
+
+    def relevant(self, category: int) -> int:
+        """How many pictures a query of this category should find."""
+        return int(self.sizes[category]) - 1 + self.options.count_query
+
+    def rankings(self, method: Method) -> Iterator[Ranked]:
+        """The whole ranking of each of `query_rows`, one at a time."""
+        spaces = {name: _cut(self._spaces[name], self.ids) for name in ranking.needs(method)}
+        for row in self.query_rows:
+            example = {name: space.matrix[row] for name, space in spaces.items()}
+            began = time.perf_counter()
+            found = ranking.rank(Query(like=[example], exclude=self.ids[row : row + 1]), method, spaces, None)
+            seconds = time.perf_counter() - began
+            rows = np.searchsorted(self.ids, found.ids)
+            yield Ranked(row, np.insert(rows, 0, row) if self.options.count_query else rows, seconds)
+
+
+def _keys(space: Space, ids: Ids) -> ranking.Keys:
+    return space.keys[space.rows(ids)]
+
+
+def _cut(space: Space, ids: Ids) -> ArraySpace:
+    """A space of these pictures alone, so that no other has a part even in its statistics."""
+    return ArraySpace(space.descriptor, ids, _keys(space, ids), space.vectors(ids))

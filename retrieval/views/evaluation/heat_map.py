@@ -1,0 +1,53 @@
+"""One page of the table of categories by methods."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from retrieval.files.latex import Bold
+from retrieval.services.evaluation import tables
+from retrieval.services.evaluation.report import Report
+
+from ..base import page_number
+
+PAGE_SIZE = 60
+# The stylesheet has the classes heat-0 to heat-10.
+SHADES = 10
+
+
+def of(request: HttpRequest, report: Report) -> dict[str, Any]:
+    """`order` is "name", "mean", or the method whose hardest categories come first."""
+    measure = report.measure_place(request.GET.get("measure", "map"))
+    order = request.GET.get("order", "mean")
+    table = [[each[measure] for each in scores] for scores in report.scores]
+    places = list(range(len(table)))
+    if order == "mean":
+        places.sort(key=lambda place: sum(table[place]))
+    elif order != "name":
+        column = report.method_place(order)
+        places.sort(key=lambda place: table[place][column])
+    page = Paginator(places, PAGE_SIZE).get_page(page_number(request))
+    return {
+        "measure": report.options.measures[measure],
+        "order": order,
+        "page": page,
+        "rows": [(place, report.categories[place], _cells(report, place, table[place])) for place in page],
+        "overall": [method["scores"][measure] for method in report.methods],
+        "shades": range(SHADES + 1),
+    }
+
+
+def _cells(report: Report, place: int, scores: list[float]) -> SafeString:
+    """In Python, since a template loop over a thousand cells would be most of the page's time.
+
+    The keyboard reaches a category by its name, so it need not pass through every cell.
+    """
+    cell = '<td class="heat-{}{}"><a href="categories/{}/?of={}" tabindex="-1">{}</a></td>'
+    cells = (
+        (round(score * SHADES), " best" * isinstance(text, Bold), place, method["name"], text)
+        for method, score, text in zip(report.methods, scores, tables.printed(scores), strict=True)
+    )
+    return format_html_join("", cell, cells)

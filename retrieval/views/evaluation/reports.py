@@ -1,0 +1,81 @@
+"""An evaluation's page, and the page of each of its categories."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from retrieval.files.charts import pen
+from retrieval.files.latex import Bold
+from retrieval.models import Collection, Job
+from retrieval.services import workers
+from retrieval.services.accounts import Role
+from retrieval.services.evaluation import curves, runs, tables
+from retrieval.services.evaluation.report import Report
+
+from ..base import page
+from . import heat_map
+
+
+@page(Role.VIEWER)
+def evaluation(request: HttpRequest, collection: Collection, job_id: int) -> HttpResponse:
+    job = runs.find(collection, job_id)
+    if job.state != Job.State.DONE:
+        context = {"collection": collection, "job": job, "no_worker": not workers.alive().exists()}
+        return render(request, "evaluation/unfinished.html", context)
+    report = Report(job)
+    rows = _method_rows(report, [method["scores"] for method in report.methods], intervals=True)
+    context = _shared(request, report) | {"rows": rows, "heat": heat_map.of(request, report)}
+    return render(request, "evaluation/report.html", context)
+
+
+@page(Role.VIEWER)
+def category(request: HttpRequest, collection: Collection, job_id: int, place: int) -> HttpResponse:
+    report = Report(runs.find(collection, job_id))
+    scores, details, names = report.category(place)
+    rows = _method_rows(report, scores, intervals=False)
+    chosen = report.method_place(request.GET.get("of", rows[0]["method"]["name"]))
+    confused, worst = details[chosen]["confused"], details[chosen]["worst"]
+    # A picture may have left the collection since.
+    images = collection.images.live().in_bulk([*dict(worst), *(pk for *_, ids in confused for pk in ids)])
+    places = {each["name"]: number for number, each in enumerate(report.categories)}
+    context = _shared(request, report, category=place) | {
+        "category": report.categories[place],
+        "relevant": report.categories[place]["pictures"] - 1 + report.options.count_query,
+        "chosen": report.methods[chosen],
+        "score": scores[chosen][0],
+        "rows": rows,
+        "confused": [
+            (names[other], places.get(names[other]), 100 * share, [images[pk] for pk in ids if pk in images])
+            for other, share, ids in confused
+        ],
+        "worst": [(images[pk], precision) for pk, precision in worst if pk in images],
+    }
+    return render(request, "evaluation/category.html", context)
+
+
+def _shared(request: HttpRequest, report: Report, **chart_options: int) -> dict[str, Any]:
+    picked = request.GET.getlist("method")
+    drawn = curves.drawn(report, picked)
+    return {
+        "collection": report.job.owner,
+        "job": report.job,
+        "report": report,
+        "outdated": runs.outdated(report.job),
+        "kinds": curves.KINDS,
+        "picked": picked,
+        "legend": [(method, pen(place), place in drawn) for place, method in enumerate(report.methods)],
+        "chart_query": urlencode({"method": picked, **chart_options}, doseq=True),
+    }
+
+
+def _method_rows(report: Report, scores: list[list[float]], intervals: bool) -> list[dict[str, Any]]:
+    """The best method first. `bar` is its mAP and the ends of that figure's interval, in per cent."""
+    rows: list[dict[str, Any]] = []
+    for method, own, texts in zip(report.methods, scores, tables.by_method(scores), strict=True):
+        margins = method["margins"] if intervals else [0] * len(own)
+        bar = (100 * min(max(own[0] + side * margins[0], 0), 1) for side in (0, -1, 1))
+        cells = [(text, isinstance(text, Bold), margin) for text, margin in zip(texts, margins, strict=True)]
+        rows.append({"method": method, "cells": cells, "bar": list(bar)})
+    return sorted(rows, key=lambda row: -row["bar"][0])
