@@ -1,14 +1,17 @@
 """Reads the CBIR_ variables strictly: a value that makes no sense stops the program with its name."""
 
 import os
-import secrets
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
-from filelock import FileLock
+
+IN_PROCESS_BROKER = "memory://localhost"
 
 
 def text(name: str, default: str = "") -> str:
@@ -22,10 +25,10 @@ def flag(name: str) -> bool:
     return value in ("1", "true", "yes", "on")
 
 
-def count(name: str, default: int) -> int:
+def count(name: str, default: int, least: int = 1) -> int:
     value = text(name, str(default))
-    if not value.isdecimal() or int(value) < 1:
-        raise ImproperlyConfigured(f"{name} must be a whole number of at least 1, not {value!r}.")
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
@@ -46,26 +49,66 @@ def data_dir() -> Path:
     return folder
 
 
-def stored_secret(folder: Path) -> str:
-    """The secret key of this data folder, generated on first use."""
-    path = folder / "secret.key"
+def address(name: str, *schemes: str) -> str:
+    """A server's URL. The message leaves the value out, because it may hold a password."""
+    url = text(name)
+    if url and not url.startswith(schemes):
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(schemes)}.")
     try:
-        with FileLock(folder / "secret.lock"):
-            if not path.exists() or not path.stat().st_size:
-                path.touch(mode=0o600)
-                path.write_text(secrets.token_urlsafe(48))
-            return path.read_text()
-    except OSError as error:
-        raise ImproperlyConfigured(f"CBIR_DATA_DIR: cannot use {path}: {error.strerror}.") from error
+        _ = urlsplit(url).port
+    except ValueError:
+        message = f"{name} has a bad host or port. Percent-encode any of / ? # [ ] in a password."
+        raise ImproperlyConfigured(message) from None
+    return url
+
+
+def time_zone() -> str:
+    name = text("CBIR_TIME_ZONE", "UTC")
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        message = f"CBIR_TIME_ZONE must be a zone's name, such as Europe/London, not {name!r}."
+        raise ImproperlyConfigured(message) from None
+    return name
+
+
+def broker() -> str:
+    url = address("CBIR_BROKER_URL", "redis://", "rediss://")
+    if not re.fullmatch("/?[0-9]*", urlsplit(url).path):
+        raise ImproperlyConfigured("CBIR_BROKER_URL must end with a database's number, as in redis://host/0.")
+    return url or IN_PROCESS_BROKER
+
+
+def bucket() -> dict[str, str]:
+    """The options of the bucket's storage, or none if the originals are in the data folder."""
+    options = {
+        "bucket_name": text("CBIR_S3_BUCKET"),
+        "endpoint_url": address("CBIR_S3_ENDPOINT_URL", "https://", "http://"),
+        "region_name": text("CBIR_S3_REGION"),
+        "access_key": text("CBIR_S3_ACCESS_KEY"),
+        "secret_key": text("CBIR_S3_SECRET_KEY"),
+    }
+    if any(options.values()) and not options["bucket_name"]:
+        raise ImproperlyConfigured("CBIR_S3_BUCKET must be set when any other CBIR_S3_ variable is.")
+    if bool(options["access_key"]) != bool(options["secret_key"]):
+        raise ImproperlyConfigured("Set both CBIR_S3_ACCESS_KEY and CBIR_S3_SECRET_KEY, or neither.")
+    return {name: value for name, value in options.items() if value}
 
 
 def database(folder: Path) -> dict[str, Any]:
-    url = text("CBIR_DATABASE_URL")
-    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
-        raise ImproperlyConfigured("CBIR_DATABASE_URL must start with postgresql:// or sqlite:///.")
+    url = address("CBIR_DATABASE_URL", "postgresql://", "postgres://", "sqlite:///")
     default = {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "cbir.sqlite3"}
     config: dict[str, Any] = environ.Env.db_url_config(url) if url else default
-    options: dict[str, Any] = {"connect_timeout": 10}
+    if not config.get("NAME"):
+        raise ImproperlyConfigured("CBIR_DATABASE_URL must end with the database's name.")
+    # A server that vanishes without closing its connections is noticed within a minute.
+    options: dict[str, Any] = {
+        "connect_timeout": 10,
+        "keepalives_idle": 20,
+        "keepalives_interval": 10,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 50_000,
+    }
     if config["ENGINE"].endswith("sqlite3"):
         # An immediate transaction waits for the write lock; a deferred one would fail on upgrading.
         options = {

@@ -1,6 +1,7 @@
 """Django's settings, from the environment. docs/configuration.md describes each variable."""
 
 import os
+import secrets
 from datetime import timedelta
 from typing import Any
 
@@ -12,27 +13,21 @@ for _runtime in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_
 
 DATA_DIR = env.data_dir()
 WORKER_THREADS = env.count("CBIR_WORKER_THREADS", env.cores())
-BROKER_URL = env.text("CBIR_BROKER_URL", "memory://localhost")
+BROKER_URL = env.broker()
 DATABASES = {"default": env.database(DATA_DIR)}
 DEBUG = env.flag("CBIR_DEBUG")
-SECRET_KEY = env.text("CBIR_SECRET_KEY") or env.stored_secret(DATA_DIR)
+# Commands sign nothing. Web processes replace this with the key that they share: see wsgi.py.
+SECRET_KEY = secrets.token_urlsafe(48)
 ALLOWED_HOSTS = [*env.names("CBIR_ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
-TIME_ZONE = env.text("CBIR_TIME_ZONE", "UTC")
+TIME_ZONE = env.time_zone()
+S3_BUCKET = env.text("CBIR_S3_BUCKET")
 
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "cbirsite.storage.AtomicStorage", "OPTIONS": {"location": DATA_DIR}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if env.text("CBIR_S3_BUCKET"):
-    STORAGES["default"] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
-        "OPTIONS": {
-            "bucket_name": env.text("CBIR_S3_BUCKET"),
-            "endpoint_url": env.text("CBIR_S3_ENDPOINT_URL") or None,
-            "access_key": env.text("CBIR_S3_ACCESS_KEY") or None,
-            "secret_key": env.text("CBIR_S3_SECRET_KEY") or None,
-        },
-    }
+if bucket := env.bucket():
+    STORAGES["default"] = {"BACKEND": "cbirsite.bucket.BucketStorage", "OPTIONS": bucket}
 
 INSTALLED_APPS = [
     "retrieval",
@@ -100,6 +95,7 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "cbirsite.proxies.client_address"
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 # Browsers share cookies among all ports of localhost, and so among all Django apps there.
@@ -117,6 +113,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 HTTPS = env.flag("CBIR_HTTPS")
+PROXIES = env.count("CBIR_PROXIES", int(HTTPS), least=0)
 if HTTPS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

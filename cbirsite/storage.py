@@ -26,4 +26,19 @@ class AtomicStorage(FileSystemStorage):
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+        _sync(target.parent)
         return name
+
+    def delete_many(self, names: list[str]) -> None:
+        for name in names:
+            self.delete(name)
+
+
+def _sync(folder: Path) -> None:
+    """Makes a new name in the folder outlast a power cut. Windows cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

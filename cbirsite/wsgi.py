@@ -2,6 +2,7 @@
 
 import os
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbirsite.settings")
@@ -10,4 +11,5 @@ application = get_wsgi_application()
 from retrieval.services import startup  # noqa: E402  Models need the settings above.
 
 startup.prepare_database()
+settings.SECRET_KEY = startup.shared_secret()
 startup.warm_up()

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from retrieval.services import background, extraction, housekeeping, job_kinds, jobs, leases, startup, workers
+from retrieval.services.outages import first_line
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,7 @@ class _Lane:
 
     def __init__(self, width: int, step: Callable[[], object]) -> None:
         self.free, self._step, self._lock = width, step, threading.Lock()
+        self._last_error = ""
 
     def work(self) -> None:
         with self._lock:
@@ -30,10 +32,12 @@ class _Lane:
         try:
             close_old_connections()
             while not stopping.is_set() and self._step():
-                pass
+                self._last_error = ""
         except Exception as error:
-            logger.warning("Work was interrupted and will be taken up again: %s", error)
-            stopping.wait(2)
+            if str(error) != self._last_error:
+                logger.warning("Work was interrupted and will be taken up again: %s", first_line(error))
+            self._last_error = str(error)
+            stopping.wait(1)
         finally:
             with self._lock:
                 self.free += 1
@@ -45,7 +49,9 @@ _running_jobs = _Lane(2, lambda: jobs.run_next(job_kinds.HANDLERS, stopping.is_s
 
 @shared_task
 def extract_features() -> None:
-    _extracting.work()
+    # Until the first download ends, pictures wait: they would otherwise be decoded twice.
+    if startup.models_settled.is_set():
+        _extracting.work()
 
 
 @shared_task
@@ -55,7 +61,6 @@ def run_jobs() -> None:
 
 def dispatch() -> None:
     """Sends a task for each idle thread of this worker, if there is work for it."""
-    # Until the first download ends, pictures wait: they would otherwise be decoded twice.
     idle = _extracting.free if startup.models_settled.is_set() else 0
     if idle and any(leases.free(queue).exists() for queue in extraction.queues()):
         for _ in range(idle):

@@ -1,4 +1,8 @@
-"""The real settings, on a throwaway data folder. CBIR_TEST_DATABASE_URL runs the suite on PostgreSQL."""
+"""The real settings, on a throwaway data folder.
+
+CBIR_TEST_DATABASE_URL names a PostgreSQL server whose user may create databases, for the tests that need
+one. With CBIR_TEST_ON=postgresql the whole suite runs there, instead of on SQLite.
+"""
 
 import atexit
 import os
@@ -9,7 +13,8 @@ for _name in list(os.environ):
     if _name.startswith("CBIR_") and not _name.startswith(("CBIR_TEST_", "CBIR_MODEL_")):
         del os.environ[_name]
 os.environ["CBIR_DATA_DIR"] = tempfile.mkdtemp(prefix="cbir-tests-")
-os.environ["CBIR_DATABASE_URL"] = os.environ.get("CBIR_TEST_DATABASE_URL", "")
+if os.environ.get("CBIR_TEST_ON") == "postgresql":
+    os.environ["CBIR_DATABASE_URL"] = os.environ["CBIR_TEST_DATABASE_URL"]
 atexit.register(shutil.rmtree, os.environ["CBIR_DATA_DIR"], ignore_errors=True)
 
 from cbirsite.settings import *  # noqa: E402, F403

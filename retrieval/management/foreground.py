@@ -5,15 +5,17 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from django.conf import settings
-from django.db import connection
+from django.db import Error, connection
 
 from retrieval import limits
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.models import Collection, Job
 from retrieval.services import extraction, job_kinds, jobs, learned, workers
+from retrieval.services.outages import first_line, patiently
 from retrieval.vision.encoders import MODELS
 
 from .terminal import progress_bar
@@ -39,19 +41,19 @@ def fetch_models_of(collection: Collection) -> None:
 
 
 def due(collection: Collection | None) -> int:
-    return sum(queue.count() for queue in extraction.queues(collection))
+    return patiently(lambda: sum(queue.count() for queue in extraction.queues(collection)))
 
 
 @contextmanager
 def extracting(collection: Collection | None) -> Iterator[None]:
     """Extracts features on every core while the block runs, and after it until none are due."""
-    fetch_models()
+    patiently(fetch_models)
     stop = threading.Event()
 
     def work() -> None:
         try:
             while not stop.is_set():
-                if not extraction.extract_next(collection):
+                if not patiently(partial(extraction.extract_next, collection), stop.wait):
                     stop.wait(0.05)
         finally:
             connection.close()
@@ -74,7 +76,7 @@ def extracting(collection: Collection | None) -> Iterator[None]:
         finally:
             stop.set()
     if collection:
-        collection.refresh_from_db()
+        patiently(collection.refresh_from_db)
 
 
 def run_job(job: Job, title: str) -> Job:
@@ -82,13 +84,17 @@ def run_job(job: Job, title: str) -> Job:
     with workers.on_duty(), progress_bar(title) as advance:
         try:
             while job.is_open:
-                if not jobs.run_next(job_kinds.HANDLERS, only=job, watch=advance):
+                if not patiently(partial(jobs.run_next, job_kinds.HANDLERS, only=job, watch=advance)):
                     time.sleep(0.3)
-                job.refresh_from_db()
+                patiently(job.refresh_from_db)
                 if job.total:
                     advance(job.done, job.total)
         except KeyboardInterrupt:
             jobs.close(job, Job.State.CANCELLED)
+            raise
+        except OSError as error:
+            with suppress(Error):  # or a worker would take up what the user was told has failed
+                jobs.close(job, Job.State.FAILED, error=first_line(error))
             raise
     if job.state != Job.State.DONE:
         raise UserError(job.error or "The job was cancelled.")

@@ -9,6 +9,9 @@ from contextlib import contextmanager
 
 logger = logging.getLogger(__name__)
 
+# How long a worker that is told to stop has for the work in hand.
+GRACE_SECONDS = 10
+
 
 @contextmanager
 def worker() -> Iterator[None]:
@@ -24,15 +27,24 @@ def worker() -> Iterator[None]:
 
 def _watch(stop: threading.Event) -> None:
     while not stop.is_set():
-        # In a session of its own, Ctrl-C reaches it only once: when its standard input closes.
-        command = [sys.executable, "-P", "-m", "cbirsite.worker"]
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-        while child.poll() is None and not stop.wait(0.2):
-            pass
         try:
-            child.communicate(timeout=10)
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()
+            fate = f"ended with status {_run_child(stop)}"
+        except OSError as error:
+            fate = f"could not start: {error}"
         if not stop.wait(0.5):
-            logger.warning("The worker ended with status %s. Starting another.", child.returncode)
+            logger.warning("The worker %s. Starting another.", fate)
+
+
+def _run_child(stop: threading.Event) -> int:
+    # In a session of its own, Ctrl-C reaches it only once: when its standard input closes.
+    command = [sys.executable, "-P", "-m", "cbirsite.worker"]
+    child = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    )
+    while child.poll() is None and not stop.wait(0.2):
+        pass
+    try:
+        child.communicate(timeout=GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        child.kill()
+    return child.wait()

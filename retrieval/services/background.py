@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from django.db import close_old_connections, connection
 
+from .outages import first_line
+
 logger = logging.getLogger(__name__)
 
 
@@ -21,7 +23,7 @@ def repeat(action: Callable[[], object], seconds: float, stop: threading.Event) 
             except Exception as error:
                 # The database, the broker or the storage is away. Say so once, and try again.
                 if str(error) != last_error:
-                    logger.warning("%s will be tried again: %s", action.__name__, error)
+                    logger.warning("%s will be tried again: %s", action.__name__, first_line(error))
                 last_error = str(error)
             stop.wait(seconds)
         connection.close()

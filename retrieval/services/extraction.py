@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,14 +16,16 @@ from retrieval.models.images import ImageQuerySet
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Picture
 
-from . import learned, leases, renditions, workers
+from . import learned, leases, originals, rehearsal, renditions, workers
 
 logger = logging.getLogger(__name__)
 
 BATCH = 8
+# A picture that a worker died on is next tried alone and, after this many deaths, in a process of its own.
+# If that one dies while we live, the picture is to blame, and not somebody's `kill -9`.
+REHEARSE_AFTER = 2
 
-# A worker died holding a suspect. Suspects run one at a time, so only the guilty one dies again.
-_suspect_running = threading.Lock()
+_rehearsing = threading.Lock()
 
 
 @dataclass
@@ -41,14 +44,13 @@ def queues(collection: Collection | None = None) -> list[ImageQuerySet]:
 
 def extract_next(collection: Collection | None = None) -> int:
     """Works through one batch of due pictures, and returns how many those were."""
+    with _rehearsing:
+        pass  # New work waits for the verdict, which a crash of this process would prevent.
     for queue in queues(collection):
         queue = queue.order_by("-id")  # so that an upload does not wait behind a long recompute
         attempts = list(leases.free(queue).values_list("attempts", flat=True)[: 4 * BATCH])
-        if any(attempts) and _suspect_running.acquire(blocking=False):
-            try:
-                return _extract(queue.filter(attempts__gt=0), 1)
-            finally:
-                _suspect_running.release()
+        if any(attempts) and _extract(queue.filter(attempts__gt=0), 1):
+            return 1
         # Batches shrink towards the end of the queue, so that all threads finish together.
         if attempts and (done := _extract(queue.filter(attempts=0), max(1, len(attempts) // 4))):
             return done
@@ -56,7 +58,8 @@ def extract_next(collection: Collection | None = None) -> int:
 
 
 def _extract(queue: ImageQuerySet, count: int) -> int:
-    with leases.take(queue, count) as images:
+    with leases.take(queue, count) as lease:
+        images = lease.rows
         descriptors, ready = learned.descriptors(), learned.ready_here()
         settled = Feature.objects.filter(image__in=images).exclude(state=Feature.State.REQUESTED)
         have = set(settled.values_list("image", "descriptor", "version"))
@@ -68,7 +71,8 @@ def _extract(queue: ImageQuerySet, count: int) -> int:
         for outcome in outcomes:
             by_collection[outcome.image.collection_id].append(outcome)
         for collection in Collection.objects.filter(id__in=by_collection):
-            _save(collection, by_collection[collection.pk], descriptors)
+            with suppress(Collection.DoesNotExist):  # deleted meanwhile
+                _save(collection, lease, by_collection[collection.pk], descriptors)
     workers.count_finished(len(images))
     return len(images)
 
@@ -83,6 +87,8 @@ def _describe(image: Image, lacking: list[Descriptor], ready: list[str]) -> _Out
     if not possible:
         return outcome
     try:
+        if image.attempts >= REHEARSE_AFTER:
+            _rehearse(image, possible)
         picture = renditions.decode_original(image.sha256)
     except UserError as error:
         return _Outcome(image, error=str(error))
@@ -93,6 +99,13 @@ def _describe(image: Image, lacking: list[Descriptor], ready: list[str]) -> _Out
         except ModelUnavailableError:
             outcome.waits_for = descriptor.model or ""
     return outcome
+
+
+def _rehearse(image: Image, descriptors: list[Descriptor]) -> None:
+    data = originals.fetch(image.sha256)
+    with _rehearsing:
+        if rehearsal.crashes(data, descriptors):
+            raise UserError(f"a worker stopped on this picture {image.attempts + 1} times in a row")
 
 
 def _feature(image: Image, descriptor: Descriptor, picture: Picture) -> Feature:
@@ -116,13 +129,18 @@ def _feature(image: Image, descriptor: Descriptor, picture: Picture) -> Feature:
 
 
 @transaction.atomic
-def _save(collection: Collection, outcomes: Sequence[_Outcome], descriptors: list[Descriptor]) -> None:
+def _save(
+    collection: Collection,
+    lease: leases.Lease[Image],
+    outcomes: Sequence[_Outcome],
+    descriptors: list[Descriptor],
+) -> None:
     revision = collection.touch()
     if learned.descriptors() != descriptors:
         return  # A model was turned on or off meanwhile. The pictures stay due.
-    # A picture may have been deleted meanwhile, or asked for again, which changes its revision.
-    rows = Image.objects.filter(id__in=[outcome.image.pk for outcome in outcomes])
-    revisions = dict(rows.values_list("id", "revision"))
+    # Meanwhile a picture may have been deleted, gone to another worker, or been asked for again.
+    ids = [outcome.image.pk for outcome in outcomes]
+    revisions = {image.pk: image.revision for image in lease.held(ids)}
     outcomes = [outcome for outcome in outcomes if revisions.get(outcome.image.pk) == outcome.image.revision]
     Feature.objects.bulk_create(
         (feature for outcome in outcomes for feature in outcome.features),
@@ -136,4 +154,5 @@ def _save(collection: Collection, outcomes: Sequence[_Outcome], descriptors: lis
     for outcome in outcomes:
         if outcome.error:
             failed = Image.objects.filter(id=outcome.image.pk)
-            failed.update(status=Image.Status.FAILED, error=outcome.error)
+            failed.update(error=outcome.error)
+            failed.live().update(status=Image.Status.FAILED)  # One in the bin stays there.

@@ -1,6 +1,7 @@
 """Clears away what has served its time. Every worker does this now and then."""
 
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,12 +15,13 @@ from . import accounts, originals, upgrades
 
 def tidy() -> None:
     now = timezone.now()
-    originals.sweep()
     upgrades.finish()
     LabelChange.objects.filter(created_at__lt=now - timedelta(days=30)).delete()
     SignInLink.objects.filter(created_at__lt=now - accounts.LINK_LIFETIME).delete()
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     for partial in (settings.DATA_DIR / "partial").glob("*"):  # left by a process that was killed
-        if partial.stat().st_mtime < time.time() - 3600:
-            partial.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            if partial.stat().st_mtime < time.time() - 3600:
+                partial.unlink()
+    originals.sweep()

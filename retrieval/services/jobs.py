@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -27,7 +27,7 @@ ADMINISTRATIVE = ("delete-collection", "empty-bin", "recompute", "export", "rest
 
 
 class InterruptedJobError(Exception):
-    """Raised out of `progress` when the job was cancelled or its worker is stopping."""
+    """Raised out of `progress` when the job was cancelled or taken over, or its worker is stopping."""
 
 
 def start(kind: str, collection: Collection | None, **params: Any) -> Job:
@@ -55,28 +55,34 @@ def run_next(
     watch: Progress = lambda done, total: None,
 ) -> bool:
     """Runs the oldest waiting job, or `only` that one, and says whether there was one to run."""
-    with leases.take(waiting().filter(pk=only.pk) if only else waiting(), 1) as taken:
-        for job in taken:
+    with leases.take(waiting().filter(pk=only.pk) if only else waiting(), 1) as lease:
+        for job in lease.rows:
             try:
-                _run(job, handlers[job.kind], stopping, watch)
+                result = _run(lease, handlers[job.kind], stopping, watch)
+                _record(lease, **_ending(Job.State.DONE), result=result, done=job.total, total=job.total)
             except InterruptedJobError:
                 pass
             except UserError as error:
-                close(job, Job.State.FAILED, error=str(error))
+                _record(lease, **_ending(Job.State.FAILED), error=str(error))
             except (OSError, OperationalError, InterfaceError):
                 raise  # An outage. The job stays open and is taken up again.
             except Exception as error:
-                logger.exception("Job %s failed", job)
-                close(job, Job.State.FAILED, error=f"{type(error).__name__}: {error}")
-    return bool(taken)
+                if _record(lease, **_ending(Job.State.FAILED), error=f"{type(error).__name__}: {error}"):
+                    logger.exception("Job %s failed", job)
+    return bool(lease.rows)
 
 
-def _run(job: Job, handler: Handler, stopping: Callable[[], bool], watch: Progress) -> None:
+def close(job: Job, state: Job.State, **fields: Any) -> None:
+    Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(**_ending(state), **fields)
+
+
+def _run(lease: leases.Lease[Job], handler: Handler, stopping: Callable[[], bool], watch: Progress) -> Any:
+    [job] = lease.rows
     if job.attempts >= leases.MAX_ATTEMPTS:
         raise UserError(f"A worker stopped on this job {job.attempts} times in a row.")
-    row = Job.objects.filter(pk=job.pk, state__in=Job.OPEN)
     job.revision = job.collection.revision if job.collection else 0
-    row.update(state=Job.State.RUNNING, revision=job.revision)
+    if not _record(lease, state=Job.State.RUNNING, revision=job.revision):
+        raise InterruptedJobError
     reported = 0.0
 
     def progress(done: int, total: int) -> None:
@@ -85,14 +91,19 @@ def _run(job: Job, handler: Handler, stopping: Callable[[], bool], watch: Progre
         watch(done, total)
         if time.monotonic() - reported > 0.5:
             reported = time.monotonic()
-            if stopping() or not row.update(done=done, total=total):
+            if stopping() or not _record(lease, done=done, total=total):
                 raise InterruptedJobError
 
-    result = handler(job, progress)
-    close(job, Job.State.DONE, result=result, done=job.total, total=job.total)
+    return handler(job, progress)
 
 
-def close(job: Job, state: Job.State, **fields: Any) -> None:
-    Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(
-        state=state, finished_at=timezone.now(), **fields
-    )
+@transaction.atomic
+def _record(lease: leases.Lease[Job], **fields: Any) -> bool:
+    """Writes to the job's row and says so, unless it was closed or has gone to another worker."""
+    ours = [job for job in lease.held([job.pk for job in lease.rows]) if job.is_open]
+    lease.extend(ours, **fields)
+    return bool(ours)
+
+
+def _ending(state: Job.State) -> dict[str, Any]:
+    return {"state": state, "finished_at": timezone.now()}

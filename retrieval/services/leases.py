@@ -1,48 +1,107 @@
-"""Lets one worker at a time work on a row, and frees the row if that worker dies."""
+"""Lets one worker at a time work on a row, and frees the row if that worker dies.
 
-import threading
-from collections.abc import Iterator, Sequence
+Times are the database's, so the machines' clocks need not agree. The end of a lease also tells whose it
+is: a row is ours while its `leased_until` is one that we wrote. Taking, extending and ending a lease pass
+over locked rows, so they cannot deadlock with the transactions that change a collection.
+"""
+
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
-from typing import TypeVar
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Generic, TypeVar
 
-from django.db import DatabaseError, transaction
+from django.db import Error, transaction
 from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from retrieval.models.work import NEVER_LEASED, Leased
 
 Row = TypeVar("Row", bound=Leased)
 
 TERM = timedelta(seconds=12)
-MAX_ATTEMPTS = 3
+# Rows on which work failed rest this long, so that they do not hold up the others.
+REST = timedelta(seconds=3)
+MAX_ATTEMPTS = 8
 RELEASED = {"leased_until": NEVER_LEASED, "attempts": 0}
 
-_held: dict[int, QuerySet] = {}
+
+@dataclass(eq=False)
+class Lease(Generic[Row]):
+    model: type[Row]
+    # Each has the `attempts` that came before this one.
+    rows: list[Row] = field(default_factory=list)
+    over: bool = False
+    failed: bool = False
+    _ends: set[datetime] = field(default_factory=set)
+
+    def held(self, ids: list[int]) -> list[Row]:
+        """Those of these rows that are still ours, read afresh and locked until the transaction ends."""
+        return self._ours(self._among(self.rows).filter(pk__in=ids).select_for_update(no_key=True))
+
+    def extend(self, rows: list[Row], **fields: Any) -> None:
+        """Starts a new term for rows that this transaction has locked, and sets further fields."""
+        if rows:
+            end = self._now(rows) + TERM
+            self._ends.add(end)
+            self._among(rows).update(leased_until=end, **fields)
+
+    def _tend(self) -> None:
+        """Extends the lease, or gives its rows back if it is over. Locked rows wait for the next call."""
+        if self._ours(self._among(self.rows)):
+            with transaction.atomic():
+                rows = self._ours(self._among(self.rows).select_for_update(skip_locked=True, no_key=True))
+                if not self.over:
+                    self.extend(rows)
+                elif rows:
+                    # Whatever happened, the process lives, so the rows are not to blame.
+                    rest = {"leased_until": self._now(rows) + REST} if self.failed else {}
+                    self._among(rows).update(**RELEASED | rest)
+        elif self.over:
+            _open.discard(self)
+
+    def _among(self, rows: list[Row]) -> QuerySet[Row]:
+        return self.model._default_manager.filter(pk__in=[row.pk for row in rows])
+
+    def _ours(self, rows: QuerySet[Row]) -> list[Row]:
+        return [row for row in rows if row.leased_until in self._ends]
+
+    def _now(self, rows: list[Row]) -> datetime:
+        return self._among(rows).values_list(Now(), flat=True)[0]
+
+
+_open: set[Lease[Any]] = set()
 
 
 def free(rows: QuerySet[Row]) -> QuerySet[Row]:
-    return rows.filter(leased_until__lt=timezone.now())
+    return rows.filter(leased_until__lt=Now())
 
 
 @contextmanager
-def take(rows: QuerySet[Row], count: int) -> Iterator[Sequence[Row]]:
-    """Leases up to `count` of the rows. Each has the `attempts` that came before this one."""
-    with transaction.atomic():
-        taken = list(free(rows).select_for_update(skip_locked=True, of=["self"])[:count])
-        leased = rows.model._default_manager.filter(pk__in=[row.pk for row in taken])
-        leased.update(leased_until=timezone.now() + TERM, attempts=F("attempts") + 1)
-    _held[threading.get_ident()] = leased
+def take(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
+    """Leases up to `count` of the rows while the block runs."""
+    lease = Lease(rows.model)
+    # After an outage our own leases have run out, but their threads are still at work.
+    busy = [
+        row.pk for other in list(_open) if other.model is rows.model and not other.over for row in other.rows
+    ]
+    _open.add(lease)
     try:
-        yield taken
+        with transaction.atomic():
+            takeable = free(rows).exclude(pk__in=busy)
+            lease.rows = list(takeable.select_for_update(skip_locked=True, no_key=True, of=["self"])[:count])
+            lease.extend(lease.rows, attempts=F("attempts") + 1)
+        yield lease
+    except Exception:
+        lease.failed = True
+        raise
     finally:
-        del _held[threading.get_ident()]
-        # Whatever happened, the process lives, so the rows are not to blame.
-        with suppress(DatabaseError):
-            leased.update(**RELEASED)
+        lease.over = True
+        with suppress(Error):  # The heartbeat tries again.
+            lease._tend()
 
 
 def renew() -> None:
-    """Extends the leases of this process. Its heartbeat calls this."""
-    for leased in list(_held.values()):
-        leased.exclude(leased_until=NEVER_LEASED).update(leased_until=timezone.now() + TERM)
+    """Extends the leases of this process, and ends those that are over. Its heartbeat calls this."""
+    for lease in list(_open):
+        lease._tend()

@@ -1,5 +1,6 @@
 """What a process does before its real work."""
 
+import secrets
 import threading
 import time
 from collections.abc import Iterator
@@ -7,14 +8,14 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from retrieval.errors import ModelUnavailableError, UserError
-from retrieval.models import Collection
+from retrieval.models import Collection, Setting
 
-from . import background, choice, learned, upgrades
+from . import background, choice, learned, originals, upgrades
 
 RETRY_SECONDS = 30
 _MIGRATION_LOCK = 0x63626972
@@ -28,10 +29,16 @@ def prepare_database() -> None:
     """Creates or migrates it, and makes due whatever an upgrade has outdated."""
     if _unapplied():
         with _alone():
-            if connection.vendor == "sqlite":
-                connection.cursor().execute("PRAGMA journal_mode=WAL")
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    originals.check_place()
     upgrades.catch_up()
+
+
+def shared_secret() -> str:
+    """The secret key. It is kept in the database, so that no two web processes can disagree about it."""
+    return str(
+        Setting.objects.get_or_create(name="secret", defaults={"value": secrets.token_urlsafe(48)})[0].value
+    )
 
 
 def fetch_models() -> None:
@@ -68,13 +75,14 @@ def _unapplied() -> bool:
 
 @contextmanager
 def _alone() -> Iterator[None]:
+    """One process at a time and in one transaction, so that a migration that is killed leaves no trace."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_DIR / "migrate.lock"):
+            connection.cursor().execute("PRAGMA journal_mode=WAL")
+            # Migrations turn these checks off, which SQLite cannot do inside a transaction.
+            with connection.constraint_checks_disabled(), transaction.atomic():
+                yield
+    else:
+        with transaction.atomic():
+            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
             yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import Error
 from django.db.models import QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from retrieval.models import Worker
 
@@ -20,7 +20,7 @@ _finished: deque[tuple[float, int]] = deque(maxlen=64)
 
 
 def alive() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gt=timezone.now() - leases.TERM)
+    return Worker.objects.filter(seen_at__gt=Now() - leases.TERM)
 
 
 def count_finished(pictures: int) -> None:
@@ -34,14 +34,14 @@ def on_duty() -> Iterator[None]:
 
     def heartbeat() -> None:
         leases.renew()
-        state = {"seen_at": timezone.now(), "threads": settings.WORKER_THREADS, "rate": _rate()}
+        state = {"seen_at": Now(), "threads": settings.WORKER_THREADS, "rate": _rate()}
         Worker.objects.update_or_create(name=name, defaults=state)
 
     try:
-        with background.repeating(heartbeat, 2):
+        with background.repeating(heartbeat, leases.TERM.total_seconds() / 6):
             yield
     finally:
-        with suppress(DatabaseError):
+        with suppress(Error):
             Worker.objects.filter(name=name).delete()
 
 

@@ -39,6 +39,8 @@ class Command(base.Command):
             demo.install()
         url = f"http://{shown}:{getattr(server, 'effective_port', port)}"
         self.say(f"cbir is running at {url}/ with its data in {settings.DATA_DIR}")
+        if settings.HTTPS:
+            url = f"https://{settings.ALLOWED_HOSTS[0].lstrip('.').replace('*', shown)}"
         administrator = accounts.first_administrator()
         if not administrator.has_usable_password():
             url += reverse("sign-in-link", args=[accounts.new_link_secret(administrator)])
@@ -69,8 +71,8 @@ def _listen(host: str, port: int) -> Any:
             ident="cbir",
             asyncore_use_poll=True,
             max_request_body_size=limits.ARCHIVE_BYTES,
-            # Behind a proxy, Django has to see X-Forwarded-Proto.
-            clear_untrusted_proxy_headers=not settings.HTTPS,
+            # Behind a proxy, Django has to see X-Forwarded-Proto and X-Forwarded-For.
+            clear_untrusted_proxy_headers=not (settings.HTTPS or settings.PROXIES),
         )
     except (OSError, ValueError) as error:
         raise UserError(
