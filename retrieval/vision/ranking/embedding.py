@@ -1,33 +1,35 @@
 """All of a method's descriptors as one unit vector a picture."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from ..method import Method
 from ..picture import Floats
-from .fusion import needs
+from .fusion import needs, stacked
+from .query import Example
 from .space import BLOCK_ROWS, Ids, Space
+from .whitening import Whitening
 
 
-def embed(method: Method, spaces: Mapping[str, Space], stored: Callable[[str], Floats]) -> Floats:
-    """Join the vectors that `stored` gives for each descriptor, so that cosines add up by weight."""
-    total = sum(method.weights.values())
-    return np.hstack(
-        [
-            spaces[name].whitening(spaces[name].comparable(stored(name)))
-            * (method.weights[name] / total) ** 0.5
-            for name in needs(method)
-        ]
-    )
+def embed(
+    method: Method,
+    spaces: Mapping[str, Space],
+    examples: Sequence[Example],
+    ids: Ids,
+    view: Callable[[Whitening, Floats], Floats] = Whitening.kind,
+) -> Floats:
+    """A row for each example, then for each id, in which the descriptors' cosines add up by weight."""
+    parts = []
+    for name in needs(method):
+        space = spaces[name]
+        vectors = np.vstack([stacked(examples, name), space.vectors(ids)]) if examples else space.vectors(ids)
+        share = method.weights[name] / sum(method.weights.values())
+        parts.append(view(space.whitening, space.comparable(vectors)) * share**0.5)
+    return np.hstack(parts)
 
 
 def unit_vectors(method: Method, spaces: Mapping[str, Space], ids: Ids) -> Floats:
     """One row for each of `ids`, which every space of the method must hold: the input of `classify`."""
-    if not len(ids):
-        return np.empty((0, 1), np.float32)
-
-    def rows(block: Ids) -> Floats:
-        return embed(method, spaces, lambda name: spaces[name].vectors(block))
-
-    return np.vstack([rows(ids[start : start + BLOCK_ROWS]) for start in range(0, len(ids), BLOCK_ROWS)])
+    blocks = [embed(method, spaces, [], ids[at : at + BLOCK_ROWS]) for at in range(0, len(ids), BLOCK_ROWS)]
+    return np.vstack(blocks) if blocks else np.empty((0, 1), np.float32)

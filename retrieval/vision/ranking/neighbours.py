@@ -21,7 +21,8 @@ def _by_pairs(vectors: Floats, count: int) -> tuple[Floats, Ids]:
     # faster than argpartition, and gives ties to the earlier row.
     rows = np.arange(len(vectors), dtype=np.int32)
     scale = -(1 << (30 - ROW_BITS))
-    packed = ((vectors * scale) @ vectors.T).astype(np.int32)
+    cosines = vectors @ vectors.T
+    packed = np.multiply(cosines, scale, out=cosines).astype(np.int32)
     packed <<= ROW_BITS
     packed |= rows
     np.fill_diagonal(packed, np.iinfo(np.int32).max)

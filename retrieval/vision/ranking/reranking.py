@@ -8,10 +8,11 @@ from ..method import Method
 from ..picture import Floats
 from .diffusion import graph, smooth, spread
 from .embedding import embed
-from .fusion import Fused, stacked
+from .fusion import Fused
 from .pool import Pool
 from .query import Query
 from .space import Ids, Space
+from .whitening import Whitening, unit
 
 # The shortlist is the query's nearest pictures, filled up with those of the expanded query.
 NEAREST = 100
@@ -23,44 +24,60 @@ COPY_DISTANCE = 0.08
 # ... or this much nearer than the query's COPY_RIVAL-th nearest.
 COPY_LEAD = 0.6
 COPY_RIVAL = 5
-# This many direct matches lead the results for a region, whose source is unlike its neighbours.
-REGION_MATCHES = 5
-UNLIKE_WEIGHT = 0.5
+# The source of a cropped picture shares its details, but often lies elsewhere in the graph. So, of the
+# nearest SOURCE_CANDIDATES, those most alike in detail are kept within the first SOURCE_PLACES:
+# SOURCES of them for any example, and enough to fill those places for a region.
+SOURCE_CANDIDATES = 30
+SOURCE_PLACES = 5
+SOURCES = 3
+# Marked examples fit a Gaussian process: its kernel's sharpness, its noise, and the graph's say beside it.
+KERNEL_SHARPNESS = 3
+MARKING_NOISE = 0.1
+GRAPH_SAY = 0.04
 
 
 def rerank(
     query: Query, method: Method, spaces: Mapping[str, Space], pool: Pool, direct: Fused, count: int
 ) -> tuple[Ids, Floats]:
     """The first `count` pictures, and the direct distances by which to score those places."""
-    near, distances = pool.nearest(direct, NEAREST, NEAREST)
-    ids = near
-    if len(near) < pool.total:
-        terms = [term.expanded(near[:EXPANSION]) for term in direct.terms]
+    ids, distances = pool.nearest(direct, NEAREST, NEAREST)
+    if len(ids) < pool.total:
+        terms = [term.expanded(ids[:EXPANSION]) for term in direct.terms]
         expanded = Fused(terms, method.fusion, scan=pool.scanned)
-        further, _ = pool.nearest(expanded, max(count, SHORTLIST) - NEAREST, SHORTLIST - NEAREST, skip=near)
-        ids = np.concatenate([near, further])
-    relevance = _relevance(query, method, spaces, ids[:SHORTLIST])
-    relevance[: _certain(query, distances)] = np.inf
-    ids[:SHORTLIST] = ids[np.argsort(-relevance, kind="stable")]
-    if count > NEAREST:
-        distances = np.concatenate([distances, direct.distances(further)])
-        distances[NEAREST:SHORTLIST].sort()
+        further, _ = pool.nearest(expanded, max(count, SHORTLIST) - NEAREST, SHORTLIST - NEAREST, skip=ids)
+        ids = np.concatenate([ids, further])
+        if count > NEAREST:
+            distances = np.concatenate([distances, direct.distances(further)])
+            distances[NEAREST:SHORTLIST].sort()
+
+    relevance = _relevance(query, embed(method, spaces, [*query.like, *query.unlike], ids[:SHORTLIST]))
+    places = np.argsort(np.argsort(-relevance, kind="stable")).astype(np.float32)
+    if len(query.like) == 1 and not query.unlike:
+        details = embed(method, spaces, query.like, ids[:SOURCE_CANDIDATES], Whitening.detail)
+        kept = SOURCE_PLACES if query.region else SOURCES
+        sources = np.argsort(-(details[1:] @ details[0]), kind="stable")[:kept]
+        latest = SOURCE_PLACES - kept - 1 / np.arange(2, len(sources) + 2)
+        places[sources] = np.minimum(places[sources], latest)
+    places[: _copies(distances)] = -1
+    ids[:SHORTLIST] = ids[np.argsort(places, kind="stable")]
     return ids[:count], distances[:count]
 
 
-def _certain(query: Query, distances: Floats) -> int:
+def _copies(distances: Floats) -> int:
     """How many of the nearest pictures keep their places, whatever the graph says."""
     rival = distances[min(COPY_RIVAL, len(distances)) - 1]
-    copies = int((distances <= max(COPY_DISTANCE, COPY_LEAD * rival)).sum())
-    return max(copies, REGION_MATCHES * query.region)
+    return int((distances[:NEAREST] <= max(COPY_DISTANCE, COPY_LEAD * rival)).sum())
 
 
-def _relevance(query: Query, method: Method, spaces: Mapping[str, Space], ids: Ids) -> Floats:
-    examples = [*query.like, *query.unlike]
-    vectors = embed(
-        method, spaces, lambda name: np.vstack([stacked(examples, name), spaces[name].vectors(ids)])
-    )
-    seeds = np.zeros(len(vectors), np.float32)
-    seeds[: len(query.like)] = 1
-    seeds[len(query.like) : len(examples)] = -UNLIKE_WEIGHT
-    return spread(graph(smooth(vectors)), seeds)[len(examples) :]
+def _relevance(query: Query, vectors: Floats) -> Floats:
+    """A value for each row of `vectors` after the first ones, which are the query's examples."""
+    marked = len(query.like) + len(query.unlike)
+    wanted = (np.arange(len(vectors)) < len(query.like)).astype(np.float32)
+    smoothed = smooth(vectors)
+    reached = spread(graph(smoothed), wanted)[marked:]
+    if marked == 1:
+        return reached
+    between = unit(vectors + smoothed)
+    kernel = np.exp(KERNEL_SHARPNESS * (between @ between[:marked].T - 1))
+    weights = np.linalg.solve(kernel[:marked] + MARKING_NOISE * np.eye(marked), wanted[:marked])
+    return kernel[marked:] @ weights + GRAPH_SAY * np.log(reached + 1e-9)
