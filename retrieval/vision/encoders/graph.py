@@ -27,7 +27,7 @@ class Mlp:
     up: Affine
     down: Affine
     tanh_gelu: bool
-    # A few tokens reach a thousand times the others' size inside it, so each needs its own int8 step.
+    # A few tokens grow far larger than the rest inside it, so each token needs its own int8 step.
     spiky: bool
 
 

@@ -39,7 +39,7 @@ def dinov2(graph: Graph, weights: Weights, positions: Floats | None = None, shor
     first = weights["embeddings.cls_token"] + weights["embeddings.position_embeddings"][:, :1]
     shape = graph.op("Concat", graph.op("Shape", x, end=1), [1, 1], axis=0)
     x = graph.op("Concat", graph.op("Expand", first, shape), x, axis=1)
-    blocks = [_dinov2_block(weights, f"encoder.layer.{layer}") for layer in range(LAYERS)]
+    blocks = [_dinov2_block(weights, layer) for layer in range(LAYERS)]
     x = graph.layers(x, blocks, only=0 if shortcut else None)
     return graph.norm(graph.token(x, 0), weights.affine("layernorm"))
 
@@ -79,7 +79,9 @@ def _patches(graph: Graph, pixels: str, weights: Weights, name: str) -> str:
     return graph.op("Transpose", graph.op("Reshape", x, [0, 0, -1]), perm=[0, 2, 1])
 
 
-def _dinov2_block(weights: Weights, name: str) -> Block:
+def _dinov2_block(weights: Weights, index: int) -> Block:
+    name = f"encoder.layer.{index}"
+
     def scaled(layer: str, layer_scale: str) -> Affine:
         scale = weights[f"{name}.{layer_scale}.lambda1"]
         return Affine(*(part * scale for part in weights.affine(f"{name}.{layer}")))
@@ -88,7 +90,8 @@ def _dinov2_block(weights: Weights, name: str) -> Block:
         weights.affine(f"{name}.attention.attention.{part}") for part in ("query", "key", "value")
     )
     up, down = weights.affine(f"{name}.mlp.fc1"), scaled("mlp.fc2", "layer_scale2")
-    mlp = Mlp(weights.affine(f"{name}.norm2"), up, down, tanh_gelu=False, spiky=False)
+    # Early on, a silhouette's edges dwarf its flat parts.
+    mlp = Mlp(weights.affine(f"{name}.norm2"), up, down, tanh_gelu=False, spiky=index < 3)
     out = scaled("attention.output.dense", "layer_scale1")
     return Block(weights.affine(f"{name}.norm1"), query, key, value, out, len(query.bias) // HEAD_WIDTH, mlp)
 
