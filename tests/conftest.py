@@ -21,13 +21,24 @@ def pytest_runtest_makereport():
     return report
 
 
-@pytest.fixture(scope="session")
-def dinov2():
+def _prepared(name):
     """The real model, downloaded on first use."""
     try:
-        MODELS["dinov2"].prepare()
+        MODELS[name].prepare()
     except ModelUnavailableError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def dinov2():
+    _prepared("dinov2")
+
+
+@pytest.fixture(scope="session")
+def siglip2(dinov2):
+    if not (os.environ.get("CI") or MODELS["siglip2"].is_ready()):
+        pytest.skip("SigLIP 2 is a 1.5 GB download: `cbir models enable siglip2` fetches it")
+    _prepared("siglip2")
 
 
 @pytest.fixture

@@ -34,3 +34,30 @@ def inspect(page, name):
         found = Axe().run(page).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], f"{name} ({look})"
+
+
+def create_collection(page, name):
+    page.goto("/")
+    page.get_by_label("Name of a new collection").fill(name)
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/add/")
+
+
+def drop(page, *paths):
+    """Drags files or folders from the desktop onto the page."""
+    page.wait_for_load_state()
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 200, "data": data})
+
+
+def result_categories(page):
+    page.wait_for_selector(".results")
+    page.wait_for_load_state()
+    return page.locator(".results .category").all_inner_texts()
+
+
+def wait_for_job(page):
+    page.wait_for_selector("[hx-get^='/jobs/']", state="detached", timeout=300_000)
+    page.wait_for_load_state()

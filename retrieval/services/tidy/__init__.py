@@ -1,4 +1,4 @@
-"""Using search to put a collection in order. Each tool is a job that looks, and changes no label or picture."""
+"""Using search to put a collection in order. Each tool is a job that only looks."""
 
 from ..jobs import Handler
 from . import copies, mislabels, proposals

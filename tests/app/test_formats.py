@@ -1,0 +1,31 @@
+"""Every ordinary file is indexed and shown, and twins find each other."""
+
+from fnmatch import fnmatch
+
+from retrieval.files.sources import from_path
+from retrieval.services import ingest
+from retrieval.vision import decoding
+from tests.app.helpers import extract_all
+from tests.data import dataset
+
+TWINS = ["Landscape_*", "pizza-*", "jpg-cmyk-1.*", "pil_sample_*", "kimono*", "g4_orientation_*", "16bit.*"]
+
+
+def test_every_format_is_indexed_and_shown_and_twins_find_each_other_first(empty, api, viewer, dinov2):
+    report = ingest.add_files(empty, from_path(dataset("formats")), ingest.Labels())
+    extract_all()
+    ingest.settle(empty, report)
+    assert (len(report.added), report.failed) == (258, [])
+    images = list(empty.images.all())
+    for image in images:
+        assert decoding.probe(viewer.get(f"/thumbnails/{image.sha256}.jpg").content).format == "JPEG"
+    for pattern in TWINS:
+        twins = {image.pk for image in images if fnmatch(image.name, f"*/{pattern}")}
+        assert len(twins) > 1
+        for method in ("auto", "block-histogram"):
+            for pk in twins:
+                body = {"image_id": pk, "method": method, "k": len(twins) - 1}
+                results = api.post("/api/v1/collections/empty/search", body).json()["results"]
+                assert {result["id"] for result in results} == twins - {pk}, (pattern, method, results)
+    animation = empty.images.get(name="gif/iss634.gif")
+    assert "The first is shown and searched" in viewer.get(animation.get_absolute_url()).text

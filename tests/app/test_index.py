@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from retrieval import index
+from retrieval.index import cache, snapshots, stored
+from retrieval.index.segments import Clustered, Flat
+from retrieval.index.stored import StoredSpace
+from retrieval.models import Collection, Feature, Image
+from retrieval.services import deletion
+from retrieval.vision.encoders import DINOV2
+from tests.app.helpers import ids
+
+
+def segment(ids, seed):
+    matrix = np.random.default_rng(seed).normal(size=(len(ids), DINOV2.size)).astype(np.float32)
+    ids = np.array(ids, np.int64)
+    return Flat(ids, ids.astype(np.uint64) * 7, matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
+
+
+def restarted(collection):
+    index.wait_for_rebuilds()
+    cache._entries.clear()
+    return index.space(Collection.objects.get(pk=collection.pk), DINOV2)
+
+
+some_ids = st.sets(st.integers(1, 30)).map(sorted)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(some_ids, st.lists(st.tuples(some_ids, some_ids), max_size=4))
+def test_any_run_of_changes_leaves_what_a_dictionary_would_hold(first, changes):
+    base = segment(first, 0)
+    space, truth = StoredSpace.of(DINOV2, 0, base), dict(zip(first, base.matrix, strict=True))
+    for revision, (removed, written) in enumerate(changes, 1):
+        fresh = segment(written, revision)
+        space = space.changed(revision, np.union1d(removed, written).astype(np.int64), fresh)
+        truth = {pk: row for pk, row in truth.items() if pk not in removed}
+        truth |= zip(written, fresh.matrix, strict=True)
+    matrix = np.array([truth[pk] for pk in sorted(truth)]).reshape(-1, DINOV2.size)
+    for each in (space, space.rebuilt()):
+        assert each.ids.tolist() == sorted(truth) == (each.keys // 7).tolist()
+        assert np.array_equal(each.vectors(each.ids[::-1]), matrix[::-1])
+        assert np.array_equal(each.scan(lambda block: block[:, 0]), matrix[:, 0])
+
+
+def test_a_large_space_is_clustered_and_still_filters_changes_and_saves(monkeypatch, empty):
+    monkeypatch.setattr(stored, "CLUSTER_FROM", 1000)
+    flat = segment(range(1, 3001), 0)
+    snapshots.save(empty, StoredSpace.of(DINOV2, 0, flat).rebuilt())
+    space = snapshots.read(empty, DINOV2)
+    assert isinstance(space.base, Clustered)
+    assert np.allclose(space.vectors(flat.ids), flat.matrix, atol=2e-4)
+    query = flat.matrix[41]
+    assert space.nearest(query, 5, None)[0] == 42
+    space = space.changed(1, np.array([42, 5000]), Flat(np.array([5000]), flat.keys[:1], query[None]))
+    assert space.nearest(query, 5, None)[0] == 5000
+    allowed = flat.ids[41::100]
+    assert sorted(space.nearest(query, 400, allowed[1:])) == allowed[1:].tolist()
+    assert 42 not in space.nearest(query, 400, None)
+
+
+def test_a_new_process_starts_from_the_snapshot_and_catches_up(album):
+    index.space(album, DINOV2)
+    index.wait_for_rebuilds()
+    deletion.to_bin(album, ids(album, "cat"))
+    space = restarted(album)
+    assert (len(space.base.ids), len(space.ids)) == (12, 8)
+
+
+def test_pictures_deleted_for_good_leave_the_index_of_a_process_that_never_saw_them_binned(album):
+    index.space(album, DINOV2)
+    deletion.purge(album, album.images.filter(name__startswith="cat"))
+    assert index.space(album, DINOV2).ids.tolist() == sorted(ids(album))
+
+
+@pytest.mark.parametrize("damage", ["deleted", "cut", "flipped"])
+def test_a_damaged_snapshot_is_rebuilt(album, damage):
+    before = index.space(album, DINOV2)
+    index.wait_for_rebuilds()
+    path = snapshots.path(album, DINOV2)
+    data = path.read_bytes()
+    path.unlink()
+    if damage != "deleted":
+        path.write_bytes(data[:5000] + (b"" if damage == "cut" else b"\xff\x00\xff" + data[5003:]))
+    assert np.array_equal(restarted(album).vectors(before.ids), before.vectors(before.ids))
+    index.wait_for_rebuilds()
+    assert len(snapshots.read(album, DINOV2).ids) == 12
+
+
+def test_vectors_of_another_version_and_unsound_ones_are_left_out(album):
+    old, short, infinite = Image.objects.order_by("id")[:3]
+    features = Feature.objects.filter(descriptor="dinov2")
+    features.filter(image=old).update(version=0)
+    features.filter(image=short).update(vector=b"1234")
+    features.filter(image=infinite).update(vector=Feature.pack([np.nan] * DINOV2.size))
+    assert index.space(album, DINOV2).ids.tolist() == sorted(ids(album))[3:]

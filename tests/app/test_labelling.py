@@ -1,0 +1,133 @@
+import unicodedata
+
+from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from retrieval.models import Collection, Image
+from retrieval.services import categories, collections, labelling, names, originals
+from tests.app.helpers import add, ids, labels, run_jobs, upload
+from tests.pictures import noise, photograph
+
+API = "/api/v1/collections/album"
+
+
+def post(client, path, body):
+    return client.post(path, body, content_type="application/json")
+
+
+def undo_url(response):
+    return next(iter(response.context["messages"])).extra_tags
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.sampled_from("aÉéßǅÅΩς İ\t中")))
+def test_case_spacing_and_unicode_form_do_not_change_a_name(name):
+    assert names.key(f" {unicodedata.normalize('NFD', name).lower()}\n") == names.key(name)
+    assert names.key(names.tidy(name)) == names.key(name)
+
+
+def test_a_selection_is_labelled_and_undone_from_the_gallery(album, editor):
+    before = labels(album)
+    body = {"id": ids(album, "cat/1") + ids(album, "rocket/1"), "label": " COFFEE "}
+    response = editor.post("/c/album/selection/", body, follow=True)
+    assert labels(album) == before | {"cat/1.jpg": "coffee", "rocket/1.jpg": "coffee"}
+    editor.post(undo_url(response))
+    assert labels(album) == before
+
+
+def test_undo_leaves_what_was_changed_again_since(album):
+    change = labelling.assign(album, ids(album, "cat"), "first")
+    labelling.assign(album, ids(album, "cat/1"), "second")
+    labelling.undo(album, change.pk)
+    assert [labels(album)[f"cat/{number}.jpg"] for number in (1, 2)] == ["second", "cat"]
+
+
+def test_five_thousand_are_labelled_by_filter_and_by_id(empty, editor, api):
+    shared = {"collection": empty, "size": 1, "width": 1, "height": 1, "added_at": timezone.now()}
+    Image.objects.bulk_create(
+        Image(name=f"{'ab'[n % 2]}{n}", sha256="0" * 64, **shared) for n in range(10_000)
+    )
+    editor.post("/c/empty/selection/?name=a", {"all": "on", "label": "even"})
+    post(api, "/api/v1/collections/empty/labels", {"ids": ids(empty, "b"), "category": "odd"})
+    assert [(each.name, size) for each, size in categories.sizes(empty)] == [("even", 5000), ("odd", 5000)]
+
+
+def test_pictures_of_another_collection_are_not_touched(album, empty, api):
+    assert (
+        post(api, "/api/v1/collections/empty/labels", {"ids": ids(album), "category": "x"}).json()["count"]
+        == 0
+    )
+    assert post(api, "/api/v1/collections/empty/bin", {"ids": ids(album)}).json() == {"moved": 0}
+
+
+def test_categories_are_renamed_merged_and_deleted(album, editor):
+    cat, coffee, rocket = album.categories.all()
+    editor.post(f"/c/album/categories/{cat.pk}/", {"name": "Café"})
+    editor.post(f"/c/album/categories/{coffee.pk}/", {"name": unicodedata.normalize("NFD", "CAFÉ")})
+    editor.post(f"/c/album/categories/{rocket.pk}/", {"delete": ""})
+    assert list(labels(album).values()).count("Café") == 8
+    assert set(labels(album).values()) == {"Café", None}
+
+
+def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album, editor):
+    sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\n".encode(
+        "utf-16"
+    )
+    problems = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["problems"]
+    assert labels(album)["cat/1.jpg"] == "Möbel"
+    assert [(problem.line, problem.name) for problem in problems] == [(5, "2.jpg"), (6, "gone.jpg")]
+
+
+def test_exported_labels_read_back_the_same_and_hold_no_formula(album, api):
+    add(album, {"=1+1.png": noise(1)}, category="@SUM(A1)")
+    add(album, {"=1+1.png": noise(2)}, category="-other")
+    before = set(album.images.values_list("id", "category__name"))
+    exported = b"".join(api.get(f"{API}/labels.csv").streaming_content)
+    assert b'"\'=1+1.png","\'@SUM(A1)"' in exported
+    post(api, f"{API}/labels", {"filter": {}, "category": None})
+    answer = api.post(f"{API}/labels.csv", {"file": upload("labels.csv", exported)}).json()
+    assert (answer["count"], answer["problems"]) == (14, [])
+    assert set(album.images.values_list("id", "category__name")) == before
+
+
+def test_binned_pictures_come_back_with_their_labels(album, editor):
+    before = labels(album)
+    editor.post("/c/album/selection/", {"id": ids(album, "rocket/1"), "action": "bin"}, follow=True)
+    response = editor.post("/c/album/selection/?category=cat", {"all": "on", "action": "bin"}, follow=True)
+    assert len(editor.get("/c/album/bin/").context["images"]) == 5
+    editor.post(undo_url(response))
+    assert before.keys() - labels(album).keys() == {"rocket/1.jpg"}
+    editor.post("/c/album/bin/restore/", {"all": "on"})
+    assert labels(album) == before
+
+
+def test_emptying_the_bin_deletes_only_files_that_nothing_else_uses(album, empty, api):
+    add(empty, {"kept.jpg": photograph("cat", 1)})
+    post(api, f"{API}/bin", {"filter": {"category": ["cat"]}})
+    api.delete(f"{API}/bin")
+    post(api, f"{API}/bin", {"ids": ids(album, "rocket/1")})
+    run_jobs()
+    originals.sweep()
+    assert [originals.exists(originals.digest(photograph("cat", number))) for number in (1, 2)] == [
+        True,
+        False,
+    ]
+    assert api.get(f"{API}/images?status=binned").json()["images"][0]["name"] == "rocket/1.jpg"
+
+
+def test_a_collection_is_deleted_only_after_its_name_is_typed(album, administrator):
+    assert administrator.post("/c/album/delete/", {"confirm": "no"}).status_code == 400
+    administrator.post("/c/album/delete/", {"confirm": "album"})
+    run_jobs()
+    assert not Collection.objects.exists()
+
+
+def test_collections_keep_their_slug_and_never_share_a_name(api):
+    slugs = [
+        post(api, "/api/v1/collections", {"name": name}).json()["slug"] for name in ("写真", "絵", "A b")
+    ]
+    assert slugs == ["collection", "collection-2", "a-b"]
+    assert "already" in post(api, "/api/v1/collections", {"name": "a  B"}).json()["detail"]
+    api.patch("/api/v1/collections/a-b", {"name": "Other"}, content_type="application/json")
+    assert collections.find("a-b") == collections.find("OTHER")
