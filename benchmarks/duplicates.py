@@ -3,7 +3,8 @@
 Each set becomes a collection of its pictures and an edited copy of every second one. A pair counts
 as right if it is an original and its copy. Pairs that come from two originals with the same pixels, as
 they are or mirrored, are left out; any other copies that a set itself holds count as mistakes.
-The thresholds were chosen on the even-numbered categories; this measures the odd ones.
+The thresholds were chosen on the first 280 pictures of each set's even-numbered categories, and on
+the odd-numbered ones of kth_tips and mpeg7. Those are left out, unless --tuning asks for them.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from pathlib import Path
 from random import Random
 
@@ -46,7 +47,8 @@ class Trial:
 
 def make_trial(paths: list[Path], seed: int) -> Trial:
     random = Random(seed)
-    thumbnails, vectors, truth = [], [], {}
+    thumbnails: list[bytes] = []
+    vectors, truth = [], {}
     for number, path in enumerate(paths):
         data = path.read_bytes()
         pictures = [decode(data)]
@@ -62,7 +64,7 @@ def make_trial(paths: list[Path], seed: int) -> Trial:
 
 def find_repeats(trial: Trial) -> set[Pair]:
     """The pairs that come from two originals of one size and, but for a level on average, the same pixels."""
-    copies = {a: b for a, b in trial.truth}
+    copies = dict(trial.truth.keys())
     by_shape = defaultdict(list)
     for i in sorted(set(range(len(trial.thumbnails))) - set(copies.values())):
         grey = decode(trial.thumbnails[i]).grey
@@ -76,10 +78,15 @@ def find_repeats(trial: Trial) -> set[Pair]:
     }
 
 
-def choose_pictures(folder: Path, parity: int, count: int) -> list[Path]:
-    """Whole categories, so that the other shots of each subject are there too."""
-    categories = sorted(path for path in folder.iterdir() if path.is_dir())[parity::2] or [folder]
-    return [path for category in categories for path in sorted(category.iterdir())][:count]
+def choose_pictures(folder: Path, tuning: bool) -> list[Path]:
+    """Category by category, so that the other shots of each subject are there too."""
+    categories = [sorted(path.iterdir()) for path in sorted(folder.iterdir()) if path.is_dir()]
+    if not categories:
+        return sorted(folder.iterdir())
+    even, odd = list(chain(*categories[::2])), list(chain(*categories[1::2]))
+    if folder.name in ("kth_tips", "mpeg7"):
+        return odd + even[:280] if tuning else even[280:]
+    return even[:280] if tuning else even[280:] + odd
 
 
 def find_our_pairs(trial: Trial) -> set[Pair]:
@@ -113,7 +120,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds the image sets")
     parser.add_argument("--pictures", type=int, default=420, help="originals from each set")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--tuning", action="store_true", help="use the pictures that set the thresholds")
     options = parser.parse_args()
     names = [name for name in SETS if (options.data / name).is_dir()]
     if not names:
@@ -123,7 +131,8 @@ def main() -> None:
     results: dict[str, list[tuple[Trial, set[Pair]]]] = {}
     seconds = pictures = 0.0
     for name in names:
-        trial = make_trial(choose_pictures(options.data / name, 1, options.pictures), options.seed)
+        paths = choose_pictures(options.data / name, options.tuning)[: options.pictures]
+        trial = make_trial(paths, options.seed)
         start = time.process_time()
         ours = find_our_pairs(trial)
         seconds += time.process_time() - start
@@ -139,9 +148,7 @@ def main() -> None:
     for edit in EDITS:
         table.add_row(edit.__name__, *(summarise(sets, edit.__name__) for sets in results.values()))
     Console(width=100).print(table)
-    print(
-        f"{pictures:.0f} pictures, {1000 * seconds / pictures:.1f} ms of CPU each, thumbnails' decoding included"
-    )
+    print(f"{pictures:.0f} pictures, {1000 * seconds / pictures:.1f} ms of CPU each with decoding")
 
 
 if __name__ == "__main__":

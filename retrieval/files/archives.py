@@ -69,7 +69,7 @@ def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
 
 
 def name_entries(entries: list[ZipInfo]) -> list[str]:
-    """The entries' names as their maker saw them. Windows writes them in a code page that it does not state."""
+    """The entries' names as their maker saw them. Windows does not state its code page."""
     names = [_find_name(entry) for entry in entries]
     legacy = [name for name in names if isinstance(name, bytes)]
     text = decode_text(b"\n".join(name.replace(b"\n", b"\r") for name in legacy), _CODE_PAGES)

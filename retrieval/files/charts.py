@@ -44,12 +44,11 @@ class Pen(NamedTuple):
 
 
 def pen(number: int) -> Pen:
-    """Lines of one colour differ in both dashes and marker, for the first 28 numbers."""
-    turn, colour = divmod(number, len(_COLOURS))
+    """The first 20 pens differ in dashes or marker, so they can be told apart in black and white."""
     corners, degrees = _SHAPES[number % len(_SHAPES)]
     angles = (math.radians(degrees) + math.tau * corner / corners for corner in range(corners + 1))
     marker = tuple((round(math.cos(angle), 3), round(math.sin(angle), 3)) for angle in angles)
-    return Pen(*_COLOURS[colour], _DASHES[turn % len(_DASHES)], marker)
+    return Pen(*_COLOURS[number % len(_COLOURS)], _DASHES[number % len(_DASHES)], marker)
 
 
 class Line(NamedTuple):
@@ -102,7 +101,7 @@ def _figure(chart: Chart, look: Look) -> "Figure":
     from matplotlib.ticker import MaxNLocator
 
     figure = Figure(figsize=(4.4, 3.5))
-    axes = figure.add_axes((0.125, 0.13, 0.84, 0.84))
+    axes = figure.add_axes((0.15, 0.13, 0.815, 0.84))
     for label, (light, dark, dashes, marker), points in chart.lines:
         axes.plot(
             *zip(*points, strict=True),
@@ -111,13 +110,14 @@ def _figure(chart: Chart, look: Look) -> "Figure":
             linestyle=(0, dashes) if dashes else "-",
             linewidth=1.3,
             marker=marker,
-            markersize=5,
+            markersize=4.5 if len(marker) > 10 else 6,  # Discs would look larger than the others.
             markeredgewidth=0,
             clip_on=False,
             zorder=3,
         )
-    right = max(x for line in chart.lines for x, _ in line.points)
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, right), ylim=(0, 1))
+    right, highest = map(max, zip(*(point for line in chart.lines for point in line.points), strict=True))
+    top = min(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest or 1)[-1], 1)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(0, right), ylim=(0, top))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=right > 1))
     axes.grid(linewidth=0.6)
     if look == "print":

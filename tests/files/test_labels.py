@@ -59,7 +59,7 @@ def test_sheets_as_people_lay_them_out_read_alike(text):
     ],
 )
 def test_the_encodings_that_excel_saves_are_read(encoding, words):
-    rows = [(f"{i}.jpg", word) for i, word in enumerate(words.split())]
+    rows = [(f"img_{i:02}.jpg", word) for i, word in enumerate(words.split())]
     assert read(("name;category\r\n" + "".join(f"{a};{b}\r\n" for a, b in rows)).encode(encoding)) == rows
 
 

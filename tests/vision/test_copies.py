@@ -100,7 +100,7 @@ def test_the_approximate_index_finds_the_copies_and_progress_is_told(monkeypatch
     vectors[1_500] = vectors[7] + 0.01
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     monkeypatch.setattr(groups, "_NEIGHBOURS", 2)
-    monkeypatch.setattr(groups, "_LIKELY", 0.95)
+    monkeypatch.setattr(groups, "_POSSIBLE", 0.95)
     told = []
 
     def load(picture):

@@ -70,7 +70,7 @@ def align(first: Sketch, second: Sketch, placement: Placement, side: int) -> Ove
     if shared is None:
         return None
     # Taken afresh, so that both have the same edges.
-    laid = resample(source.astype(np.float32), placement, size)[shared]
+    laid = resample(source, placement, size)[shared]
     return Overlay(find_detail(laid), find_detail(shrink(second.grey, size)[shared]), placement, size, shared)
 
 

@@ -17,11 +17,12 @@ _FINE_SIDE = 128
 
 # The share of detail that may differ in the end. The more a change of frame looks like a camera
 # that moved, the less: a shift, or a narrower view with more pixels to the subject.
-_SAME_FRAME, _TRIMMED, _ENLARGED, _MOVED = 0.06, 0.025, 0.012, 0.0055
+_SAME_FRAME, _TRIMMED, _ENLARGED, _MOVED = 0.06, 0.02, 0.012, 0.004
 # Below this spread of grey a picture is an even texture, which looks no different from a step closer.
 _EVEN_TEXTURE = 20
 # Silhouettes and the like have little detail, and it survives every edit well.
 _PLAIN_EDGES = 14
+_TWO_TONE = 105  # Only black and white spread so widely.
 _PLAIN = 0.006
 # The share that may differ at any one spot. Brightening burns out some detail.
 _SPOT, _PLAIN_SPOT, _BRIGHTENED_SPOT = 0.6, 0.25, 0.9
@@ -50,7 +51,7 @@ def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
         return False
 
     edges = _count_edges(overlay.first), _count_edges(overlay.second)
-    plain = min(count.max() for count in edges) < _PLAIN_EDGES
+    plain = min(count.max() for count in edges) < _PLAIN_EDGES or first.grey.std() > _TWO_TONE
     rows = _find_uncaptioned(overlay)
     if plain:  # Here a part that differs is a caption only if it has the many edges of writing.
         rows |= ~_find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)

@@ -14,10 +14,10 @@ from .sketch import Sketch, make_sketch
 
 _NEIGHBOURS = 32
 _CLOSE_LOOKS = 6  # For each picture, at the neighbours that pass the cheap test best.
-_LIKELY = 0.7
+_POSSIBLE, _LIKELY = 0.3, 0.7  # The correlation that earns the first look, and each further one.
 _EXACT_UP_TO = 20_000
 _BATCH = 1_024
-_CACHED_SKETCHES = 2_048  # 44 kB each.
+_CACHED_SKETCHES = 1_536  # At most 57 kB each.
 
 
 def find_groups(
@@ -56,7 +56,7 @@ def find_groups(
             )
             looks = 0
             for (score, mirrored, placement), other in sorted(placed, key=lambda pair: -pair[0][0]):
-                if score < _LIKELY or looks == _CLOSE_LOOKS:
+                if score < (_LIKELY if looks else _POSSIBLE) or looks == _CLOSE_LOOKS:
                     break
                 if groups.connected(row, other):
                     continue

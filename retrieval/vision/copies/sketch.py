@@ -1,6 +1,7 @@
 """The little of a picture that is needed to compare it with another."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +11,7 @@ from retrieval.vision.picture import Floats, Picture, Pixels
 
 Size = tuple[int, int]  # width, height
 
-_SIDE = 192
+_SIDE = 224
 _COLOUR_SIDE = 48
 # Contrast, in grey levels, below which detail is taken for the noise of compression.
 _NOISE = 6.0
@@ -22,11 +23,11 @@ class Sketch:
     colours: Pixels
     full_size: Size
 
-    @property
+    @cached_property
     def size(self) -> Size:
         return self.grey.shape[1], self.grey.shape[0]
 
-    @property
+    @cached_property
     def is_blank(self) -> bool:
         """Whether it is of one colour, or so smooth that there is nothing to align it by."""
         return all(np.abs(find_detail(shrink(self.grey, (side, side)))).max() < 0.3 for side in (32, 128))
@@ -46,12 +47,17 @@ class Placement(NamedTuple):
 
 def make_sketch(picture: Picture) -> Sketch:
     height, width = picture.grey.shape
-    grey = shrink(picture.grey, (min(width, _SIDE), min(height, _SIDE)))
-    return Sketch(grey, shrink(picture.rgb, (_COLOUR_SIDE, _COLOUR_SIDE)), (width, height))
+    grey = cv2.resize(picture.grey, (min(width, _SIDE), min(height, _SIDE)), interpolation=cv2.INTER_AREA)
+    colours = cv2.resize(picture.rgb, (_COLOUR_SIDE, _COLOUR_SIDE), interpolation=cv2.INTER_AREA)
+    return Sketch(np.asarray(grey, np.uint8), np.asarray(colours, np.uint8), (width, height))
 
 
-def shrink(pixels: Pixels, size: Size) -> Pixels:
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+def shrink(pixels: Pixels, size: Size) -> Floats:
+    """In floats, since rounding would drown a faint texture, and smoothed, since a weave would alias."""
+    values = blur(
+        pixels.astype(np.float32), max(0.5, 0.35 * min(pixels.shape[1] / size[0], len(pixels) / size[1]))
+    )
+    return np.asarray(cv2.resize(values, size, interpolation=cv2.INTER_AREA), np.float32)
 
 
 def blur(values: Floats, sigma: float) -> Floats:
@@ -59,9 +65,8 @@ def blur(values: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(values, (side, side), sigma), np.float32)
 
 
-def find_detail(grey: Pixels | Floats) -> Floats:
+def find_detail(values: Floats) -> Floats:
     """Edges and texture divided by the local contrast, which brightening leaves much as they were."""
-    values = grey.astype(np.float32)
     detail = blur(values, 0.8) - blur(values, 2.5)
     return detail / np.sqrt(blur(detail * detail, 2.5) + np.float32(_NOISE**2))
 

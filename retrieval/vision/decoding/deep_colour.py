@@ -16,9 +16,8 @@ def admit_float_tiffs() -> None:
     """Lets Pillow read the headers of these, so that they pass the same checks as every file."""
     for order, bits in product((TiffImagePlugin.II, TiffImagePlugin.MM), (32, 64)):
         for photometric, samples, extra in ((1, 1, ()), (2, 3, ()), (2, 4, (1,)), (2, 4, (2,))):
-            for formats in ((3,), (3,) * samples):
-                key = order, photometric, formats, 1, (bits,) * samples, extra
-                TiffImagePlugin.OPEN_INFO.setdefault(key, ("RGB", _FLOAT))
+            key = order, photometric, (3,), 1, (bits,) * samples, extra
+            TiffImagePlugin.OPEN_INFO.setdefault(key, ("RGB", _FLOAT))
     cv2.utils.logging.setLogLevel(
         cv2.utils.logging.LOG_LEVEL_ERROR
     )  # It warns of every tag it does not know.

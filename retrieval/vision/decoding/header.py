@@ -99,7 +99,7 @@ def orientation(image: Image.Image) -> int:
         return 1
     try:
         # The PNG plugin's own getexif would decode the pixels to look behind them.
-        value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        value = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     except Exception:  # Damaged metadata does not spoil the pixels.
         return 1
     return int(value) if value in range(1, 9) else 1
