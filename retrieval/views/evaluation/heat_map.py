@@ -33,6 +33,7 @@ def of(request: HttpRequest, report: Report) -> dict[str, Any]:
     return {
         "measure": report.options.measures[measure],
         "order": order,
+        "sorted_by_method": order not in ("name", "mean"),
         "page": page,
         "rows": [(place, report.categories[place], _cells(report, place, table[place])) for place in page],
         "overall": [method["scores"][measure] for method in report.methods],
