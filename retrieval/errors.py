@@ -1,5 +1,8 @@
 """Errors whose message is written for the user. Every entry point shows them as one line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """Something that the user can put right."""
@@ -15,3 +18,12 @@ class UnreadablePictureError(UserError):
 
 class ModelUnavailableError(UserError):
     """A model that cannot be had just now, as when there is no network."""
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Puts a file's name before the cause of any UserError in the block."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from error

@@ -1,4 +1,4 @@
-"""Every limit on users' input. docs/operating.md lists them."""
+"""Every limit on users' input. docs/limits.md lists them."""
 
 MB = 1024**2
 

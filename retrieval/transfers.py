@@ -8,9 +8,8 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.files import labels, sources
+from retrieval.files import labels, single, sources
 from retrieval.models import Image
 from retrieval.services import originals
 from retrieval.services.batches import batched
@@ -25,15 +24,11 @@ def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -
 
 
 def uploaded_picture(file: UploadedFile) -> tuple[str, bytes]:
-    """One byte past the limit is enough for the decoder to refuse it."""
-    return file.name or "unnamed", file.read(min(file.size or 0, limits.FILE_BYTES + 1))
+    return str(file), single.read_picture(str(file), cast(BinaryIO, file))
 
 
 def uploaded_labels(file: UploadedFile) -> list[labels.LabelRow]:
-    try:
-        return labels.read_labels(file.read(min(file.size or 0, limits.CSV_BYTES + 1)))
-    except UserError as error:
-        raise UserError(f"{file.name}: {error}") from error
+    return single.read_labels(str(file), cast(BinaryIO, file))
 
 
 def attachment(filename: str) -> dict[str, str]:

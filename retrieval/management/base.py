@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import InterfaceError, OperationalError
 
-from retrieval import index, limits
+from retrieval import index
 from retrieval.errors import UserError
-from retrieval.files import labels
+from retrieval.files import single
 from retrieval.files.labels import LabelRow, Problem
 from retrieval.services import startup
 
@@ -64,17 +64,9 @@ class Command(BaseCommand):
             self.stderr.write(printable(f"Labels, line {problem.line}: {problem.name}: {problem.reason}"))
 
 
-def read_file(path: Path, limit: int) -> bytes:
-    """One byte past the limit is enough for the file's reader to refuse it."""
-    with path.open("rb") as file:
-        return file.read(limit + 1)
-
-
 def read_labels(path: Path) -> list[LabelRow]:
-    try:
-        return labels.read_labels(read_file(path, limits.CSV_BYTES))
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
+    with path.open("rb") as file:
+        return single.read_labels(str(path), file)
 
 
 def add_collection(parser: ArgumentParser, required: bool = True) -> None:

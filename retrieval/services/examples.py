@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from retrieval import limits
-from retrieval.errors import NotFoundError, UserError
+from retrieval.errors import NotFoundError, UserError, about
 from retrieval.models import Collection, Image
 from retrieval.vision import decoding, regions
 from retrieval.vision.picture import WORKING_SIDE, Floats, Picture
@@ -56,10 +56,8 @@ def check_count(count: int) -> None:
 def from_bytes(name: str, data: bytes) -> Example:
     """Decodes it at once, so that a bad file is refused here, by name."""
     example = Example(originals.digest(data), name, partial(decoding.decode, data))
-    try:
+    with about(name):
         _look_at(example, None)
-    except UserError as error:
-        raise UserError(f"{name}: {error}") from error
     return example
 
 

@@ -1,17 +1,19 @@
 """Adds files to a collection. Once this returns they are stored for good; extraction follows."""
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from pathlib import PurePosixPath
 
 from django.db import transaction
 from django.utils import timezone
 
 from retrieval import limits
-from retrieval.errors import UserError
+from retrieval.errors import NotFoundError, UserError
 from retrieval.files.sources import Source
-from retrieval.models import Collection, Image, LooseFile, Setting
+from retrieval.models import Collection, Image, LooseFile
 from retrieval.vision import decoding
 
 from . import categories, names, originals
@@ -68,12 +70,17 @@ def add_files(
     sources: Iterable[Source],
     labels: Labels,
     progress: Callable[[Report], None] = lambda report: None,
+    attempt: Callable[[Callable[[], Report]], Report] = operator.call,
 ) -> Report:
+    """`attempt` runs the storing of a batch, which is safe to repeat."""
     if names.tidy(labels.category):
         names.checked(labels.category, "category")
     report = Report()
     for batch in _batches(_read(collection, sources, labels, report)):
-        _store(collection, batch, report)
+        stored = attempt(partial(_store, collection, batch))
+        report.added += stored.added
+        report.skipped += stored.skipped
+        report.binned += stored.binned
         progress(report)
     return report
 
@@ -123,15 +130,18 @@ def _batches(arrivals: Iterable[_Arrival]) -> Iterator[list[_Arrival]]:
         yield batch
 
 
-def _store(collection: Collection, batch: list[_Arrival], report: Report) -> None:
+def _store(collection: Collection, batch: list[_Arrival]) -> Report:
+    report = Report()
     files = {arrival.image.sha256: arrival.data for arrival in batch}
     notes = originals.note_loose(files, keep=timedelta(hours=1))
     for sha256, data in files.items():
         originals.ensure(sha256, data)
     with transaction.atomic():
-        Setting.locked("ingest")
+        if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk):
+            raise NotFoundError(f"The collection {collection} has been deleted.")
         _insert(collection, batch, report)
         LooseFile.objects.filter(id__in=notes).delete()
+    return report
 
 
 def _insert(collection: Collection, batch: list[_Arrival], report: Report) -> None:
@@ -153,6 +163,7 @@ def _insert(collection: Collection, batch: list[_Arrival], report: Report) -> No
     collection.touch()
     category_ids = categories.ids_for(collection, {arrival.category for arrival in new})
     for arrival in new:
+        arrival.image.pk = None  # An attempt that was rolled back gave it one.
         arrival.image.category_id = category_ids[arrival.category]
     report.added += [image.pk for image in Image.objects.bulk_create(arrival.image for arrival in new)]
     Image.objects.filter(id__in=retried).retry()

@@ -32,7 +32,11 @@ options.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("[type=range]")) options.requestSubmit();
 });
 options.addEventListener("change", ({ target }) => {
-  if ("aspect" in target.dataset) options.elements.mix.checked = true;
+  // Sliders weigh the parts of the automatic method, so they and another method exclude each other.
+  const { mix, method } = options.elements;
+  if ("aspect" in target.dataset) mix.checked = true;
+  if (target === method) mix.checked = false;
+  if (mix.checked) method.value = "auto";
   if (target.dataset.share) target.previousElementSibling.value = `${target.dataset.share}:${target.value}`;
   if (!byKeyboard && target.matches("select, [type=range], [type=checkbox]")) options.requestSubmit();
 });

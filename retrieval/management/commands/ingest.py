@@ -7,6 +7,7 @@ from typing import Any
 from retrieval.errors import UserError
 from retrieval.files import sources
 from retrieval.services import choice, collections, ingest, labelling
+from retrieval.services.outages import patiently
 
 from .. import base, foreground, terminal
 
@@ -28,7 +29,9 @@ class Command(base.Command):
         collection = collections.find_or_create(options["collection"])
         labelled = ingest.Labels(options["category"], by_folder=not options["no_labels"])
         with foreground.extracting(collection), terminal.progress_bar("Reading") as advance:
-            report = ingest.add_files(collection, files, labelled, lambda sofar: advance(sofar.seen, None))
+            report = ingest.add_files(
+                collection, files, labelled, lambda sofar: advance(sofar.seen, None), patiently
+            )
         ingest.settle(collection, report)
         if rows is not None:
             self.report_labels(labelling.import_rows(collection, rows)[1])

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from retrieval import limits
 from retrieval.errors import UserError
+from retrieval.files import single
 from retrieval.services import collections, examples, search
 from retrieval.services.search_options import SearchOptions
 from retrieval.services.tidy import copies
@@ -51,4 +51,5 @@ class Command(base.Command):
 
 
 def _example(path: str) -> examples.Example:
-    return examples.from_bytes(path, base.read_file(Path(path), limits.FILE_BYTES))
+    with Path(path).open("rb") as file:
+        return examples.from_bytes(path, single.read_picture(path, file))

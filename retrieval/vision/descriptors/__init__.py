@@ -1,31 +1,26 @@
-"""Every descriptor, by name. To add one, write its file and list it here."""
+"""Every descriptor, by name. To add one, write its module and list it here."""
+
+from importlib import import_module
 
 from ..descriptor import Descriptor
-from ..encoders import DINOV2, SIGLIP2
-from . import covariances, eoac, fcm_shape, form, glcm, hsv_histograms, hu, micro_patterns, palette, wavelets
+
+MODULES = (
+    "..encoders",
+    ".hsv_histograms",
+    ".hu",
+    ".eoac",
+    ".glcm",
+    ".wavelets",
+    ".fcm_shape",
+    ".palette",
+    ".micro_patterns",
+    ".covariances",
+    ".form",
+)
 
 DESCRIPTORS: dict[str, Descriptor] = {
-    descriptor.name: descriptor
-    for descriptor in (
-        DINOV2,
-        SIGLIP2,
-        hsv_histograms.HSV_HISTOGRAM,
-        hsv_histograms.DIAMOND,
-        hsv_histograms.CUMULATIVE_HISTOGRAM,
-        hsv_histograms.GLOBAL_HISTOGRAM,
-        hsv_histograms.BLOCK_HISTOGRAM,
-        hu.HU,
-        eoac.EOAC,
-        glcm.GLCM,
-        wavelets.HAAR,
-        wavelets.WAVELET_COLOUR,
-        wavelets.WAVELET_SHAPE,
-        fcm_shape.FCM_SHAPE,
-        palette.PALETTE,
-        palette.SUBJECT_COLOUR,
-        micro_patterns.MICRO_PATTERNS,
-        covariances.SURFACE,
-        covariances.EDGE_LAYOUT,
-        form.FORM,
-    )
+    found.name: found
+    for module in MODULES
+    for found in vars(import_module(module, __name__)).values()
+    if isinstance(found, Descriptor)
 }

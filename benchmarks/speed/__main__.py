@@ -1,0 +1,34 @@
+"""Times the product as users call it, beside its baselines: python -m benchmarks.speed DATA_FOLDER."""
+
+import argparse
+import platform
+import tempfile
+from pathlib import Path
+
+from cbirsite.environment import cores
+
+from . import ingest, scale, wide
+from .bench import Bench
+
+PARTS = {"ingest": ingest.measure, "scale": scale.measure, "wide": wide.measure}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder that holds wang, caltech101 and camera")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run only this part")
+    parser.add_argument("--work", type=Path, help="keep the synthetic collections here, for the next run")
+    options = parser.parse_args()
+    print(f"{cores()} cores, {platform.machine()}, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.data.resolve(), (options.work or Path(scratch)).resolve(), Path(scratch))
+        for name in options.only or PARTS:
+            print(f"\n## {name}\n", flush=True)
+            try:
+                PARTS[name](bench)
+            finally:
+                bench.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""Installations to measure, and the stopwatch."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import requests
+
+from tests.processes import Installation
+
+
+@dataclass
+class Bench:
+    data: Path
+    work: Path
+    scratch: Path
+    sites: list[Installation] = field(default_factory=list)
+
+    def fresh(self) -> Installation:
+        return self._site(self.scratch / f"site-{len(self.sites)}")
+
+    def synthetic(self, size: int, *, whole: bool) -> Installation:
+        """The collection "big". `whole` gives it files and every descriptor, not just what `auto` reads."""
+        real = self._site(self.work / "real")
+        real.run("ingest", self.data / "wang", self.data / "caltech101", "--collection", "real")
+        site = self._site(self.work / f"{'whole' if whole else 'auto'}-{size}")
+        if not (site.folder / "made").exists():
+            database = real.folder / "data" / "cbir.sqlite3"
+            command = [
+                sys.executable,
+                "-m",
+                "benchmarks.speed.synthetic",
+                database,
+                str(size),
+                str(int(whole)),
+            ]
+            subprocess.run(command, env=site.env, check=True)
+            (site.folder / "made").touch()
+        return site
+
+    def close(self) -> None:
+        for site in self.sites:
+            site.close()
+
+    def _site(self, folder: Path) -> Installation:
+        self.sites.append(Installation(folder))
+        return self.sites[-1]
+
+
+class Browser(requests.Session):
+    """Signed in as the administrator. Takes paths, and raises on any error status."""
+
+    def __init__(self, site: Installation, url: str) -> None:
+        super().__init__()
+        self.url = url
+        super().request("GET", site.run("signin", "--url", url).stdout.strip())
+        self.headers["X-CSRFToken"] = self.cookies["cbir_csrf"]
+
+    def request(self, method: Any, path: Any, *args: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+        response = super().request(method, self.url + path, *args, **options)
+        response.raise_for_status()
+        return response
+
+
+def seconds(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def milliseconds(action: Callable[[Any], object], arguments: Iterable[Any], percentile: int = 50) -> float:
+    return 1000 * float(np.percentile([seconds(action, each) for each in arguments], percentile))
+
+
+def run_measured(site: Installation, *arguments: object) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    process = site.start(*arguments)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(process.log.read_text())
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def resident_mb(pid: int) -> float:
+    """Of a process and its children. Linux only."""
+    own = int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    children = [
+        child
+        for task in Path(f"/proc/{pid}/task").iterdir()
+        for child in (task / "children").read_text().split()
+    ]
+    return own + sum(resident_mb(int(child)) for child in children)
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:,.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |",
+        flush=True,
+    )

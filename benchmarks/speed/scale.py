@@ -1,0 +1,129 @@
+"""The result page at a million pictures, against a bare exact scan of the same vectors."""
+
+import re
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import faiss
+import numpy as np
+import requests
+
+from cbirsite.environment import cores
+from retrieval.vision import decoding
+from retrieval.vision.encoders import DINOV2
+from retrieval.vision.methods import AUTO_CHOICES
+from retrieval.vision.ranking import ArraySpace, Query, rank
+from tests.processes import Installation, Server
+
+from .bench import Bench, Browser, milliseconds, resident_mb, row, seconds
+
+SIZE = 1_000_000
+QUERIES = 100
+SEARCHERS = 8
+
+
+def measure(bench: Bench) -> None:
+    small, large = bench.synthetic(10_000, whole=False), bench.synthetic(SIZE, whole=False)
+    headers = {"Authorization": f"Bearer {large.run('token').stdout.strip()}"}
+    start = time.perf_counter()
+    server = large.serve()
+    url = f"{server.url}/api/v1/collections/big/search"
+    requests.post(url, data={"image_id": 1}, headers=headers, timeout=600).raise_for_status()
+    row("Start to first result, s", time.perf_counter() - start)
+
+    browser = Browser(large, server.url)
+    ids = np.random.default_rng(0).integers(1, 10_000, QUERIES).tolist()
+    small_browser = Browser(small, small.serve().url)
+    _page(small_browser, 1)
+    space = _exact_space(large)
+    page, small_page = (milliseconds(lambda pk, to=to: _page(to, pk), ids) for to in (browser, small_browser))  # type: ignore[misc]
+    small.close()
+    scan = _baseline(space, ids)
+    row("Exact FAISS scan, ms", scan)
+    row("Page, ms", page, "times as fast", scan / page)
+    row("Page at 10,000, ms", small_page, "time at 1,000,000 over that", page / small_page)
+    row(
+        "Top 20 as in the exact ranking, %",
+        100 * float(np.mean([_agreement(browser, space, pk) for pk in ids])),
+    )
+    _uploaded(bench, browser, page)
+    row("Memory of server and worker, MB", resident_mb(server.process.pid))
+    _concurrent(large, server)
+    _during_ingest(bench, server, browser, ids)
+
+
+def _page(browser: Browser, pk: int) -> str:
+    return browser.get(f"/c/big/search/?like={pk}").text
+
+
+def _exact_space(site: Installation) -> ArraySpace:
+    query = (
+        "SELECT image_id, sha256, vector FROM retrieval_feature JOIN retrieval_image AS i ON i.id = image_id"
+        " WHERE descriptor = 'dinov2' AND i.status = 0 ORDER BY image_id"
+    )
+    with closing(sqlite3.connect(site.folder / "data" / "cbir.sqlite3")) as database:
+        ids, hashes, vectors = zip(*database.execute(query), strict=True)
+    keys = np.array([int(sha256[:16], 16) for sha256 in hashes], np.uint64)
+    return ArraySpace(
+        DINOV2, np.array(ids), keys, np.frombuffer(b"".join(vectors), "<f4").reshape(len(ids), -1)
+    )
+
+
+def _baseline(space: ArraySpace, ids: list[int]) -> float:
+    faiss.omp_set_num_threads(cores())
+    flat = faiss.IndexFlatIP(DINOV2.size)
+    flat.add(space.matrix)
+    return milliseconds(lambda pk: flat.search(space.vectors(np.array([pk])), 20), ids)
+
+
+def _agreement(browser: Browser, space: ArraySpace, pk: int) -> float:
+    method = next(each for each in AUTO_CHOICES if set(each.weights) == {DINOV2.name})
+    query = Query(like=[{DINOV2.name: space.vectors(np.array([pk]))[0]}], exclude=np.array([pk]))
+    exact = rank(query, method, {DINOV2.name: space}, 20).ids.tolist()
+    shown = re.findall(r'class="picture" href="/images/(\d+)/', _page(browser, pk))[:20]
+    return len(set(exact) & set(map(int, shown))) / 20
+
+
+def _uploaded(bench: Bench, browser: Browser, stored: float) -> None:
+    files = [path.read_bytes() for path in sorted((bench.data / "wang").glob("*/*"))[::25]]
+    page = milliseconds(lambda data: browser.post("/c/big/search/picture/", files={"file": data}), files)
+    alone = milliseconds(lambda data: DINOV2.extract(decoding.decode(data)), files)
+    row("Uploaded query beyond a stored one, ms", page - stored, "one decode and encoding", alone)
+
+
+def _concurrent(site: Installation, server: Server) -> None:
+    browsers = [Browser(site, server.url) for _ in range(SEARCHERS)]
+    end = time.monotonic() + 60
+
+    def search(browser: Browser) -> list[float]:
+        chance, times = np.random.default_rng(browsers.index(browser)), []
+        while time.monotonic() < end:
+            times.append(seconds(_page, browser, int(chance.integers(1, SIZE))))
+        return times
+
+    with ThreadPoolExecutor(SEARCHERS) as pool:
+        times = np.concatenate(list(pool.map(search, browsers)))
+    row(
+        f"{SEARCHERS} searchers for a minute, pages a second",
+        len(times) / 60,
+        "p95, ms",
+        1000 * float(np.percentile(times, 95)),
+    )
+
+
+def _during_ingest(bench: Bench, server: Server, browser: Browser, ids: list[int]) -> None:
+    """Into the collection that is being searched, which is the hard case."""
+    idle = milliseconds(lambda pk: _page(browser, pk), ids * 2, 95)
+    run = time.time_ns()
+    files = [
+        ("files", (f"{run}-{path.name}", path.read_bytes())) for path in (bench.data / "wang").glob("*/*")
+    ]
+    server.api("POST", "/collections/big/images", files=files).raise_for_status()
+    time.sleep(3)
+    busy = milliseconds(lambda pk: _page(browser, pk), ids * 2, 95)
+    if not server.api("GET", "/collections/big").json()["pending"]:
+        raise RuntimeError("Ingest ended before the searches did.")
+    row("Page p95 while idle, ms", idle, "during ingest", busy, "ratio", busy / idle)
+    server.wait_until_indexed("big")
