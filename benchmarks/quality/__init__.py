@@ -1,0 +1,1 @@
+"""How well the product ranks labelled sets, beside plain DINOv2."""
