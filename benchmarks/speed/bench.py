@@ -26,11 +26,11 @@ class Bench:
     def fresh(self) -> Installation:
         return self._site(self.scratch / f"site-{len(self.sites)}")
 
-    def synthetic(self, size: int, *, whole: bool) -> Installation:
-        """The collection "big". `whole` gives it files and every descriptor, not just what `auto` reads."""
+    def synthetic(self, kind: str, size: int) -> Installation:
+        """The collection "big". `synthetic.py` says what the kinds are."""
         real = self._site(self.work / "real")
         real.run("ingest", self.data / "wang", self.data / "caltech101", "--collection", "real")
-        site = self._site(self.work / f"{'whole' if whole else 'auto'}-{size}")
+        site = self._site(self.work / f"{kind}-{size}")
         if not (site.folder / "made").exists():
             database = real.folder / "data" / "cbir.sqlite3"
             command = [
@@ -39,7 +39,7 @@ class Bench:
                 "benchmarks.speed.synthetic",
                 database,
                 str(size),
-                str(int(whole)),
+                kind,
             ]
             subprocess.run(command, env=site.env, check=True)
             (site.folder / "made").touch()

@@ -25,7 +25,7 @@ SEARCHERS = 8
 
 
 def measure(bench: Bench) -> None:
-    small, large = bench.synthetic(10_000, whole=False), bench.synthetic(SIZE, whole=False)
+    small, large = bench.synthetic("auto", 10_000), bench.synthetic("auto", SIZE)
     headers = {"Authorization": f"Bearer {large.run('token').stdout.strip()}"}
     start = time.perf_counter()
     server = large.serve()

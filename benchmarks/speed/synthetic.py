@@ -2,6 +2,9 @@
 
 A learned vector is a real one plus 0.6 times the difference of two others drawn at random, at unit
 length. A hand-made vector, like the small picture, is 70% of that real one and 30% of another.
+
+The kind "auto" has DINOv2's vectors only, "words" SigLIP 2's too, and "whole" has files and every
+default descriptor.
 """
 
 # ruff: noqa: E402  Models can be imported only once Django is set up.
@@ -14,20 +17,23 @@ from contextlib import closing
 from pathlib import Path
 
 import django
-import numpy as np
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbirsite.settings")
 django.setup()
 
 import cv2
+import numpy as np
 from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
 from retrieval import index
 from retrieval.models import Collection, Image
-from retrieval.services import categories, choice, collections, learned, originals, startup
-from retrieval.vision.picture import Floats
+from retrieval.services import categories, choice, collections, learned, originals, startup, upgrades
+from retrieval.vision import decoding
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.encoders import SIGLIP2
+from retrieval.vision.picture import Floats, Picture, Pixels
 
 CATEGORIES = 1000
 CHUNK = 10_000
@@ -37,43 +43,49 @@ INSERT = (
 )
 
 
-def make(real: Path, size: int, whole: bool) -> None:
-    startup.prepare_database()
-    collection = collections.create("big")
-    kinds = categories.ids_for(
-        collection, [f"kind {number}" for number in range(min(CATEGORIES, size // 10))]
-    )
-    descriptors = [each for each in learned.descriptors() if whole or each.model]
-    with closing(sqlite3.connect(real)) as source:
+class Real:
+    def __init__(self, database: Path) -> None:
+        self.database = database
+        hashes = self._column("SELECT sha256 FROM retrieval_image ORDER BY id")
+        self.files = [database.parent / originals.path(sha256) for sha256 in hashes]
+
+    def vectors(self, descriptor: Descriptor) -> Floats:
+        if descriptor is SIGLIP2:
+            some = [SIGLIP2.extract(decoding.decode(path.read_bytes())) for path in self.files[::50]]
+            return np.resize(some, (len(self.files), SIGLIP2.size))
         query = "SELECT vector FROM retrieval_feature WHERE descriptor = ? ORDER BY image_id"
-        vectors = {
-            each.name: np.array([np.frombuffer(row[0], "<f4") for row in source.execute(query, [each.name])])
-            for each in descriptors
-        }
-        hashes = [row[0] for row in source.execute("SELECT sha256 FROM retrieval_image ORDER BY id")]
-    pictures = (
-        [_small(real.parent / originals.path(sha256, originals.THUMBNAILS)) for sha256 in hashes]
-        if whole
-        else []
-    )
+        return np.array([np.frombuffer(data, "<f4") for data in self._column(query, descriptor.name)])
+
+    def small_pictures(self) -> list[np.ndarray]:
+        return [cv2.resize(decoding.decode(path.read_bytes(), 128).rgb, (128, 96)) for path in self.files]
+
+    def _column(self, query: str, *parameters: str) -> list:
+        with closing(sqlite3.connect(self.database)) as source:
+            return [row[0] for row in source.execute(query, parameters)]
+
+
+def make(real: Real, size: int, kind: str) -> None:
+    startup.prepare_database()
+    if kind == "words":
+        upgrades.switch_model(SIGLIP2.name, on=True)
+        learned.fetch(SIGLIP2.name)
+    collection = collections.create("big")
+    labels = categories.ids_for(collection, [f"kind {n}" for n in range(min(CATEGORIES, size // 10))])
+    vectors = [(each, real.vectors(each)) for each in learned.descriptors() if kind == "whole" or each.model]
+    pictures = real.small_pictures() if kind == "whole" else []
     chance = np.random.default_rng(size)
     for start in range(0, size, CHUNK):
-        draws = chance.integers(len(hashes), size=(3, min(CHUNK, size - start)))
+        draws = chance.integers(len(real.files), size=(3, min(CHUNK, size - start)))
         with transaction.atomic():
-            images = _images(collection, kinds, start, draws, pictures)
-            for each in descriptors:
-                made = _mixed(vectors[each.name][draws], learned=bool(each.model))
+            images = _images(collection, labels, start, draws, pictures)
+            for each, matrix in vectors:
+                made = zip(images, _mixed(matrix[draws], learned=bool(each.model)), strict=True)
                 rows = [
-                    (image.pk, collection.pk, each.name, each.version, row.tobytes())
-                    for image, row in zip(images, made, strict=True)
+                    (image.pk, collection.pk, each.name, each.version, row.tobytes()) for image, row in made
                 ]
                 connection.cursor().executemany(INSERT, rows)
     choice.method(collection, choice.AUTO)
     index.wait_for_rebuilds()
-
-
-def _small(path: Path) -> np.ndarray:
-    return cv2.resize(np.asarray(cv2.imread(str(path))), (128, 96), interpolation=cv2.INTER_AREA)
 
 
 def _mixed(real: Floats, *, learned: bool) -> Floats:
@@ -85,37 +97,29 @@ def _mixed(real: Floats, *, learned: bool) -> Floats:
 
 def _images(
     collection: Collection,
-    kinds: dict[str, int | None],
+    labels: dict[str, int | None],
     start: int,
     draws: np.ndarray,
-    pictures: list[np.ndarray],
+    pictures: list[Pixels],
 ) -> list[Image]:
     """One in ten is unlabelled."""
-    images, names, revision = [], list(kinds), collection.touch()
+    images, names = [], list(labels)
+    shared = {"collection": collection, "revision": collection.touch(), "added_at": timezone.now(), "due": ""}
+    shared |= {"width": 128, "height": 96, "format": "JPEG", "media_type": "image/jpeg"}
     for number, (first, second, _) in enumerate(draws.T, start):
         data = str(number).encode()
         if pictures:
-            data = (
-                cv2.imencode(".jpg", cv2.addWeighted(pictures[first], 0.7, pictures[second], 0.3, 0))[
-                    1
-                ].tobytes()
-                + data
-            )
-        sha256, kind = hashlib.sha256(data).hexdigest(), names[first % len(names)]
+            blend = (0.7 * pictures[first] + 0.3 * pictures[second]).astype(np.uint8)
+            data = decoding.encode_jpeg(Picture(blend)) + data
+        sha256, label = hashlib.sha256(data).hexdigest(), names[first % len(names)]
         for folder in (originals.ORIGINALS, originals.THUMBNAILS) if pictures else ():
             path = settings.DATA_DIR / originals.path(sha256, folder)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
-        facts = {"size": len(data), "width": 128, "height": 96, "format": "JPEG", "media_type": "image/jpeg"}
-        image = Image(collection=collection, name=f"{kind}/{number}.jpg", sha256=sha256, due="", **facts)
-        image.category_id, image.revision, image.added_at = (
-            kinds[kind] if number % 10 else None,
-            revision,
-            timezone.now(),
-        )
-        images.append(image)
+        own = {"name": f"{label}/{number}.jpg", "category_id": labels[label] if number % 10 else None}
+        images.append(Image(sha256=sha256, size=len(data), **own, **shared))
     return Image.objects.bulk_create(images)
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "1")
+    make(Real(Path(sys.argv[1])), int(sys.argv[2]), sys.argv[3])

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain
 
 from retrieval.vision.methods import METHODS
 from tests.processes import Installation
@@ -56,13 +57,26 @@ PAGES = {
 
 
 def measure(bench: Bench) -> None:
-    columns = [dict(_timings(bench, bench.synthetic(size, whole=True), size)) for size in SIZES]
+    columns = [dict(chain(_timings(bench, size), _words(bench, size))) for size in SIZES]
     row("", *(f"{size:,}" for size in SIZES))
     for name in columns[0]:
         row(name, *(column[name] for column in columns))
 
 
-def _timings(bench: Bench, site: Installation, size: int) -> Iterator[tuple[str, float]]:
+def _words(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
+    site = bench.synthetic("words", size)
+    browser = Browser(site, site.serve().url)
+    for name, path in {
+        "words": "/c/big/search/?text=horse+{}",
+        "auto with SigLIP 2": "/c/big/search/?like={}",
+    }.items():
+        browser.get(path.format(9))
+        yield f"search, {name}, ms", milliseconds(browser.get, map(path.format, range(1, 6)))
+    site.close()
+
+
+def _timings(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
+    site = bench.synthetic("whole", size)
     browser = Browser(site, site.serve().url)
     # Changing the collection first makes every scan out of date.
     for name, count in (("5,000", min(5000, size)), ("all", size)):

@@ -9,6 +9,7 @@ from retrieval.errors import NotFoundError
 from retrieval.models import Category, Collection
 
 from . import names
+from .batches import batched
 
 
 def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | None]:
@@ -19,7 +20,11 @@ def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | No
         (Category(collection=collection, name=name, key=key) for key, name in new.items()),
         ignore_conflicts=True,
     )
-    ids = dict(collection.categories.values_list("key", "id"))
+    ids = {
+        key: pk
+        for some in batched(new)
+        for key, pk in collection.categories.filter(key__in=some).values_list("key", "id")
+    }
     return {name: ids.get(key) for name, key in keys.items()}
 
 

@@ -1,5 +1,6 @@
 """Narrowing a collection, the same way in the gallery, in search and in bulk changes."""
 
+import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from typing import Annotated, Any, Self
@@ -48,7 +49,11 @@ class ImageFilter(BaseModel):
             labels |= Q(category__in=[categories.find(collection, name) for name in self.category])
         images = collection.images.filter(labels, status=status)
         if self.name:
-            images = images.filter(name__icontains=names.tidy(self.name))
+            part = names.tidy(self.name)
+            # SQLite's quicker LIKE knows the cases of ASCII letters only.
+            images = images.filter(
+                Q(name__icontains=part) if part.isascii() else Q(name__iregex=re.escape(part))
+            )
         if self.min_size:
             images = images.filter(Q(width__gte=self.min_size) | Q(height__gte=self.min_size))
         if self.max_size:

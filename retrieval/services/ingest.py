@@ -145,11 +145,16 @@ def _store(collection: Collection, batch: list[_Arrival]) -> Report:
 
 
 def _insert(collection: Collection, batch: list[_Arrival], report: Report) -> None:
-    same_bytes = Image.objects.filter(sha256__in={arrival.image.sha256 for arrival in batch})
-    known = {(image.collection_id, image.name, image.sha256): image for image in same_bytes}
+    alike = collection.images.filter(
+        name__in={arrival.image.name for arrival in batch},
+        sha256__in={arrival.image.sha256 for arrival in batch},
+    )
+    known = {
+        (image.name, image.sha256): image for image in alike.only("collection", "name", "sha256", "status")
+    }
     new, retried = [], []
     for arrival in batch:
-        image = known.setdefault((collection.pk, arrival.image.name, arrival.image.sha256), arrival.image)
+        image = known.setdefault((arrival.image.name, arrival.image.sha256), arrival.image)
         if image is arrival.image:
             new.append(arrival)
         elif image.status == Image.Status.FAILED:

@@ -18,9 +18,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are se
 CAPPED = ["prlimit", f"--data={450 * limits.MB}", "--cpu=30", CBIR]
 
 
-def sparse(path, size, start=b""):
+def sparse(path, size):
     with path.open("wb") as file:
-        file.write(start or noise(0))
+        file.write(noise(0))
         file.truncate(size)
     return path
 
@@ -54,7 +54,12 @@ def test_files_past_a_limit_are_refused_and_the_rest_go_on(site):
     folder.mkdir()
     sparse(folder / "huge.png", limits.FILE_BYTES + 1)
     (folder / "vast.png").write_bytes(png_claiming(20_000, 20_000))
-    sparse(folder / "endless.zip", limits.ARCHIVE_BYTES + 1, start=archive({"a.png": noise(1)}))
+    with zipfile.ZipFile(folder / "endless.zip", "w") as endless:
+        endless.writestr("a.png", noise(1))
+        endless.getinfo("a.png").file_size = limits.ARCHIVE_BYTES + 1
+    # The closing record of a ZIP64 file, which says how many entries there are.
+    crowd = struct.pack("<4s28xQ58x", b"PK\x06\x06", limits.ARCHIVE_ENTRIES + 1)
+    (folder / "crowd.zip").write_bytes(archive({"a.png": noise(1)}) + crowd)
     with (
         zipfile.ZipFile(folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
         bomb.open("zeros.png", "w") as entry,
@@ -73,7 +78,8 @@ def test_files_past_a_limit_are_refused_and_the_rest_go_on(site):
     expected = {
         "huge.png": "512 MB",
         "zeros.png": "512 MB",
-        "endless.zip": "larger than",
+        "endless.zip": "64 GB",
+        "crowd.zip": "1,000,000 entries",
         "vast.png": "pixels",
     }
     for name, cause in (expected | {"inner.zip": "inside an archive", "a.png": "64 folders"}).items():
