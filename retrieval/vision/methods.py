@@ -17,7 +17,7 @@ CLASSIC = Method("classic", "Classic (no model)", OURS, CLASSIC_WEIGHTS, Fusion.
 # What "auto" stands for, best first: it is the first of these whose vectors are there.
 AUTO_CHOICES: tuple[Method, ...] = tuple(
     Method("auto", "Automatic", OURS, weights, Fusion.CALIBRATED, rerank=True)
-    for weights in ({"dinov2": 0.5, "siglip2": 0.5}, {"dinov2": 1.0}, CLASSIC_WEIGHTS)
+    for weights in ({"dinov2": 0.35, "siglip2": 0.65}, {"dinov2": 1.0}, CLASSIC_WEIGHTS)
 )
 
 _NAMED = (

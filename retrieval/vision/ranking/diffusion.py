@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SMOOTHING_ROUNDS = 2
 SMOOTHING_NEIGHBOURS = 8
 # How hard its neighbours together pull a vector, against its own weight of 1.
-SMOOTHING_PULL = 1.0
+SMOOTHING_PULL = 1.5
 GRAPH_NEIGHBOURS = 20
 # An edge weighs 1/e as much for each such fall in cosine, and half as much at this rank.
 COSINE_SCALE = 0.15
@@ -28,7 +28,9 @@ def edges(vectors: Floats, count: int, *, total: float | None = None) -> "csr_ar
     """Weighted edges from each picture to its neighbours, if need be scaled to add up to `total`."""
     from scipy.sparse import csr_array
 
-    size, count = len(vectors), min(count, len(vectors) - 1)
+    size = len(vectors)
+    # Among very few pictures, even the nearest handful are mostly unrelated.
+    count = min(count, size - 1, max(size // 10, 2))
     cosines, rows = neighbours(vectors, count)
     weights = np.exp((cosines - 1) / COSINE_SCALE) / (1 + np.arange(count, dtype=np.float32) / HALF_RANK)
     if total is not None:
@@ -38,8 +40,9 @@ def edges(vectors: Floats, count: int, *, total: float | None = None) -> "csr_ar
 
 def smooth(vectors: Floats) -> Floats:
     """Draw each of two or more vectors towards its neighbours, which cancels what is peculiar to it."""
+    pulls = edges(vectors, SMOOTHING_NEIGHBOURS, total=SMOOTHING_PULL)
     for _ in range(SMOOTHING_ROUNDS):
-        vectors = unit(vectors + edges(vectors, SMOOTHING_NEIGHBOURS, total=SMOOTHING_PULL) @ vectors)
+        vectors = unit(vectors + pulls @ vectors)
     return vectors
 
 

@@ -34,8 +34,6 @@ SOURCES = 3
 KERNEL_SHARPNESS = 3
 MARKING_NOISE = 0.1
 GRAPH_SAY = 0.04
-# What the process is taught for an unwanted example, where a wanted one is 1 and the unknown 0.
-UNWANTED = -0.5
 # The graph draws no distinction below this much relevance.
 UNREACHED = 1e-3
 
@@ -83,6 +81,7 @@ def _relevance(query: Query, vectors: Floats) -> Floats:
         return reached
     between = unit(vectors + smoothed)
     kernel = np.exp(KERNEL_SHARPNESS * (between @ between[:marked].T - 1))
-    targets = np.where(wanted[:marked], 1, UNWANTED)
+    # Unwanted examples share one unit of repulsion: a lone one pushes hard, a page of near misses gently.
+    targets = np.where(wanted[:marked], 1, -1 / max(len(query.unlike), 1))
     weights = np.linalg.solve(kernel[:marked] + MARKING_NOISE * np.eye(marked), targets)
     return kernel[marked:] @ weights + GRAPH_SAY * np.log(reached + UNREACHED)
