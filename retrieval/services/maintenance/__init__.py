@@ -1,3 +1,6 @@
-from ..jobs import Handler
+"""What an administrator does: recompute, back up, restore and verify."""
 
-HANDLERS: dict[str, Handler] = {}
+from ..jobs import Handler
+from . import recompute, restore_upload, verify
+
+HANDLERS: dict[str, Handler] = {module.KIND: module.run for module in (recompute, restore_upload, verify)}

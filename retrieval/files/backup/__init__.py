@@ -1,0 +1,1 @@
+"""The backup archive. docs/backup.md describes it."""

@@ -1,0 +1,96 @@
+"""Reads a backup. Entries are looked up by the checksum of their content, and held against it."""
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, TypeVar
+from zipfile import ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+
+from retrieval import limits
+from retrieval.errors import UserError
+
+from ..archives import read_entry
+from . import records
+
+Record = TypeVar("Record", bound=BaseModel)
+
+_DOCUMENT_BYTES = 64 * limits.MB
+_NOT_A_BACKUP = "This is not a backup made by `cbir export`, or it was cut short."
+
+
+class DamagedBackupError(UserError):
+    def __init__(self, entry: str, cause: str) -> None:
+        super().__init__(f"The backup is damaged: {entry} {cause}.")
+
+
+class Reader:
+    def __init__(self, file: BinaryIO) -> None:
+        length = file.seek(0, io.SEEK_END)
+        try:
+            self._archive = ZipFile(file)
+        except Exception as error:  # zipfile raises half a dozen kinds for one cause.
+            raise UserError(_NOT_A_BACKUP) from error
+        if records.MANIFEST not in self._archive.NameToInfo:
+            raise UserError(_NOT_A_BACKUP)
+        # A backup has no limit of size, but little in it is compressed.
+        if sum(entry.file_size for entry in self._archive.infolist()) > 20 * length + limits.FILE_BYTES:
+            raise DamagedBackupError("it", "unpacks to far more than its own size")
+        text = self._read(records.MANIFEST, _DOCUMENT_BYTES)
+        stamp = _parse(records.Stamp, records.MANIFEST, text)
+        if stamp.format != records.FORMAT:
+            raise UserError(_NOT_A_BACKUP)
+        if stamp.version > records.VERSION:
+            raise UserError(
+                f"This backup has format {stamp.version}, and this release of cbir reads up to format "
+                f"{records.VERSION}. Upgrade cbir to restore it."
+            )
+        self.manifest = _parse(records.Manifest, records.MANIFEST, text)
+
+    def original(self, sha256: str) -> bytes:
+        return self._checked(records.original_entry, sha256, limits.FILE_BYTES)
+
+    def part(self, sha256: str) -> records.Part:
+        text = self._checked(records.part_entry, sha256, _DOCUMENT_BYTES)
+        return _parse(records.Part, records.part_entry(sha256), text)
+
+    def vectors(self, part: records.Part) -> Iterator[tuple[records.Block, NDArray[np.float32]]]:
+        """Each block with its matrix."""
+        data = self._checked(records.vectors_entry, part.vectors, _DOCUMENT_BYTES)
+        counts = [block.size * len(block.rows) for block in part.blocks]
+        rows = (row for block in part.blocks for row in block.rows)
+        if 4 * sum(counts) != len(data) or any(row >= len(part.pictures) for row in rows):
+            raise DamagedBackupError(records.vectors_entry(part.vectors), "does not fit its pictures")
+        start = 0
+        for block, count in zip(part.blocks, counts, strict=True):
+            yield block, np.frombuffer(data, "<f4", count, 4 * start).reshape(-1, block.size)
+            start += count
+
+    def _checked(self, entry: Callable[[str], str], sha256: str, limit: int) -> bytes:
+        data = self._read(entry(sha256), limit)
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise DamagedBackupError(entry(sha256), "fails its checksum")
+        return data
+
+    def _read(self, name: str, limit: int) -> bytes:
+        entry = self._archive.NameToInfo.get(name)
+        if entry is None:
+            raise DamagedBackupError(name, "is missing")
+        if entry.file_size > limit:
+            raise DamagedBackupError(name, f"is larger than {limit // limits.MB} MB")
+        try:
+            return read_entry(self._archive, entry)
+        except UserError as error:
+            raise DamagedBackupError(name, "cannot be read") from error
+
+
+def _parse(record: type[Record], name: str, text: bytes) -> Record:
+    try:
+        return record.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "its start"
+        raise DamagedBackupError(name, f"is not valid at {place} ({first['msg']})") from error

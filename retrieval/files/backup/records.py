@@ -1,0 +1,104 @@
+"""The JSON documents in a backup, and the names of its entries."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+
+from retrieval import limits
+
+from ..names import clean_name
+
+FORMAT = "cbir-backup"
+VERSION = 1
+MANIFEST = "manifest.json"
+PART_PICTURES = 200
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+# PostgreSQL stores no NUL.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Title = Annotated[Text, Field(max_length=limits.TITLE_LENGTH)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Date = Annotated[AwareDatetime, Field(gt="0002-01-01T00:00:00Z", lt="9999-01-01T00:00:00Z")]
+
+
+def original_entry(sha256: str) -> str:
+    return f"originals/{sha256}"
+
+
+def part_entry(sha256: str) -> str:
+    return f"parts/{sha256}.json"
+
+
+def vectors_entry(sha256: str) -> str:
+    return f"vectors/{sha256}.f32"
+
+
+class Picture(BaseModel):
+    name: Annotated[str, AfterValidator(clean_name), Field(max_length=limits.NAME_LENGTH)]
+    sha256: Digest
+    size: Count
+    width: Count
+    height: Count
+    format: Text
+    frames: Count
+    added_at: Date
+    category: Title
+    status: Literal["live", "failed", "binned"]
+    error: Text
+    # False if the file was already missing or altered when the backup was made.
+    has_original: bool
+
+
+class Block(BaseModel):
+    """One vector of `size` numbers for each of `rows`, which are places in the part's pictures."""
+
+    descriptor: Text
+    version: Count
+    size: Annotated[Count, Field(gt=0)]
+    rows: list[Count]
+
+
+class Part(BaseModel):
+    pictures: Annotated[list[Picture], Field(max_length=PART_PICTURES)]
+    blocks: list[Block]
+    vectors: Digest
+
+
+class Collection(BaseModel):
+    name: Title
+    slug: Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,80}$")]
+    description: Annotated[Text, Field(max_length=limits.TEXT_LENGTH)]
+    created_at: Date
+    categories: list[Title]
+    parts: list[Digest]
+
+
+class Token(BaseModel):
+    name: Annotated[Text, Field(max_length=100)]
+    hint: Annotated[Text, Field(max_length=12)]
+    digest: Digest
+    created_at: Date
+
+
+class User(BaseModel):
+    username: Annotated[Text, Field(min_length=1, max_length=150)]
+    password: Annotated[Text, Field(max_length=128)]
+    email: Annotated[Text, Field(max_length=254)]
+    is_active: bool
+    date_joined: Date
+    role: Literal["viewer", "editor", "administrator"]
+    tokens: list[Token]
+
+
+class Stamp(BaseModel):
+    """What the manifest of every version starts with."""
+
+    format: str
+    version: Annotated[int, Field(ge=1)]
+
+
+class Manifest(Stamp):
+    created_at: Date
+    models: list[Text]
+    collections: list[Collection]
+    users: list[User]

@@ -1,0 +1,58 @@
+"""Writes a backup as a stream of bytes, without ever going back in it."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from typing import Any, cast
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from . import records
+
+
+class _Pipe:
+    def __init__(self) -> None:
+        self.chunks: list[bytes] = []
+
+    def write(self, data: bytes) -> int:
+        self.chunks.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+
+class Writer:
+    """Call `drain` after adding something, and pass on what it returns."""
+
+    def __init__(self) -> None:
+        self._pipe = _Pipe()
+        self._archive = ZipFile(cast(Any, self._pipe), "w")
+
+    def drain(self) -> bytes:
+        chunks, self._pipe.chunks = self._pipe.chunks, []
+        return b"".join(chunks)
+
+    def has_original(self, sha256: str) -> bool:
+        return records.original_entry(sha256) in self._archive.NameToInfo
+
+    def add_original(self, sha256: str, data: bytes) -> None:
+        self._add(records.original_entry(sha256), data, ZIP_STORED)
+
+    def add_part(self, pictures: list[records.Picture], blocks: list[records.Block], vectors: bytes) -> str:
+        """Returns the part's checksum, for the manifest."""
+        checksum = self._add_hashed(records.vectors_entry, vectors, ZIP_STORED)
+        part = records.Part(pictures=pictures, blocks=blocks, vectors=checksum)
+        return self._add_hashed(records.part_entry, part.model_dump_json().encode(), ZIP_DEFLATED)
+
+    def finish(self, manifest: records.Manifest) -> None:
+        self._add(records.MANIFEST, manifest.model_dump_json(indent=1).encode(), ZIP_DEFLATED)
+        self._archive.close()
+
+    def _add_hashed(self, entry: Callable[[str], str], data: bytes, compression: int) -> str:
+        checksum = hashlib.sha256(data).hexdigest()
+        self._add(entry(checksum), data, compression)
+        return checksum
+
+    def _add(self, name: str, data: bytes, compression: int) -> None:
+        if name not in self._archive.NameToInfo:
+            self._archive.writestr(ZipInfo(name, time.localtime()[:6]), data, compression)

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from retrieval.services import collections
+from retrieval.services.maintenance import recompute
+
+from .. import base, foreground
+
+
+class Command(base.Command):
+    help = "Computes the features that are missing, outdated or failed. Search keeps answering."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        base.add_collection(parser, required=False)
+        parser.add_argument("--descriptor", metavar="D", help="only this descriptor")
+        parser.add_argument("--all", action="store_true", help="also those that are current")
+        base.add_json(parser)
+
+    def handle(self, *args: Any, collection: str | None, **options: Any) -> None:
+        only = None if collection is None else collections.find(collection)
+        job = recompute.start(only, options["descriptor"], everything=options["all"])
+        with foreground.extracting(only):
+            result: Any = foreground.run_job(job, "Recomputing").result
+        if options["json"]:
+            self.print_json(result)
+        else:
+            self.say(f"Pictures recomputed: {result['pictures']:,}.")

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from retrieval.errors import UserError
+from retrieval.models import Collection
+from retrieval.services import choice
+from retrieval.services.maintenance import restore
+
+from .. import base, foreground, terminal
+
+
+class Command(base.Command):
+    help = "Checks a backup, then adds what it holds and is not here. Nothing is overwritten."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        base.add_json(parser)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        with file.open("rb") as archive, terminal.progress_bar("Checking, then restoring") as advance:
+            try:
+                report = restore.from_file(archive, advance)
+            except UserError as error:
+                raise UserError(f"{file}: {error}") from error
+        for collection in Collection.objects.filter(slug__in=report.collections):
+            foreground.finish_pending(collection)
+            choice.spaces(collection, choice.method(collection, choice.AUTO).weights)  # saves the index
+        if options["json"]:
+            self.print_json(asdict(report))
+        else:
+            self.say(str(report))

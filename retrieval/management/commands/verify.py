@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from retrieval.errors import UserError
+from retrieval.services.maintenance import verify
+
+from .. import base, foreground, terminal
+
+
+class Command(base.Command):
+    help = "Checks originals, features and indexes, and ends with status 1 if any are damaged."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--repair", action="store_true", help="rebuild features and indexes, and move wrong files aside"
+        )
+        base.add_json(parser)
+
+    def handle(self, *args: Any, repair: bool, **options: Any) -> None:
+        with terminal.progress_bar("Checking") as advance:
+            findings = verify.check(repair, advance)
+        summary = verify.summary(findings)
+        if summary["repaired"] and foreground.due(None):
+            with foreground.extracting(None):
+                pass
+        if options["json"]:
+            self.print_json(summary)
+        else:
+            for line in findings or ["No damage was found."]:
+                self.say(str(line))
+        if not summary["ok"]:
+            advice = "" if repair else " `cbir verify --repair` rebuilds what it can."
+            raise UserError(f"Damage found: {summary['damaged']:,}.{advice}")

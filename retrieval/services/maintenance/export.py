@@ -1,0 +1,134 @@
+"""Makes a backup of one collection or of everything, as of one moment."""
+
+import glob
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.utils import timezone
+
+from retrieval.errors import UserError
+from retrieval.files.backup import records
+from retrieval.files.backup.writing import Writer
+from retrieval.index.rows import id_array
+from retrieval.models import Category, Collection, Feature, Image, ModelState
+from retrieval.models.images import VECTOR_TYPE
+
+from ..batches import batched
+from ..jobs import Progress
+from . import backup_users, snapshot, stored_files
+
+_COPIED = ("name", "sha256", "size", "width", "height", "format", "frames", "added_at", "error")
+
+
+@dataclass
+class Report:
+    collections: int = 0
+    pictures: int = 0
+    # The pictures whose file is missing or altered. Their names, labels and features are in the backup.
+    without_original: list[str] = field(default_factory=list)
+
+
+def to_file(path: Path, collection: Collection | None, progress: Progress) -> Report:
+    """The file appears whole or not at all, and only its owner can read it."""
+    path, report = path.resolve(), Report()
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not an ordinary file. Name the backup itself, such as backup.zip.")
+    if not path.parent.is_dir():
+        raise UserError(f"There is no folder {path.parent}.")
+    for stale in path.parent.glob(
+        f".{glob.escape(path.name)}.*.partial"
+    ):  # left by a process that was killed
+        stale.unlink(missing_ok=True)
+    handle, partial = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file, closing(stream(collection, report, progress)) as chunks:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(handle)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+    return report
+
+
+def stream(
+    only: Collection | None, report: Report, progress: Progress = lambda done, total: None
+) -> Generator[bytes, None, None]:
+    writer = Writer()
+    with snapshot.frozen() as database:
+        collections = Collection.objects.using(database).filter(**({"pk": only.pk} if only else {}))
+        images = Image.objects.using(database)
+        total = sum(images.filter(collection=collection.pk).count() for collection in collections)
+        manifest = records.Manifest(
+            format=records.FORMAT,
+            version=records.VERSION,
+            created_at=timezone.now(),
+            models=list(ModelState.objects.using(database).values_list("name", flat=True)),
+            collections=[],
+            users=[] if only else backup_users.dump(database),
+        )
+        for collection in collections:
+            categories = Category.objects.using(database).filter(collection=collection.pk)
+            record = records.Collection(
+                name=collection.name,
+                slug=collection.slug,
+                description=collection.description,
+                created_at=collection.created_at,
+                categories=list(categories.values_list("name", flat=True)),
+                parts=[],
+            )
+            for ids in batched(
+                map(int, id_array(images.filter(collection=collection.pk))), records.PART_PICTURES
+            ):
+                yield from _write_part(writer, database, ids, record, report)
+                progress(report.pictures, total)
+            manifest.collections.append(record)
+            report.collections += 1
+    writer.finish(manifest)
+    yield writer.drain()
+
+
+def _write_part(
+    writer: Writer, database: str, ids: list[int], collection: records.Collection, report: Report
+) -> Iterator[bytes]:
+    pictures: dict[int, records.Picture] = {}
+    rows = Image.objects.using(database).filter(id__in=ids).order_by("id")
+    for row in rows.values("id", "status", "category__name", *_COPIED):
+        sha256 = row["sha256"]
+        if not writer.has_original(sha256):
+            if isinstance(data := stored_files.read_sound(sha256), bytes):
+                writer.add_original(sha256, data)
+                yield writer.drain()
+            elif Image.objects.filter(id=row["id"]).exists():
+                report.without_original.append(f"{collection.name}: {row['name']}")
+            else:
+                continue  # It was deleted for good after the backup began.
+        stated = {
+            "status": Image.Status(row["status"]).name.lower(),
+            "category": row["category__name"] or "",
+            "has_original": writer.has_original(sha256),
+        }
+        pictures[row["id"]] = records.Picture.model_validate(row | stated)
+    collection.parts.append(writer.add_part(list(pictures.values()), *_vectors(database, list(pictures))))
+    report.pictures += len(pictures)
+    yield writer.drain()
+
+
+def _vectors(database: str, ids: list[int]) -> tuple[list[records.Block], bytes]:
+    places = {pk: place for place, pk in enumerate(ids)}
+    groups: dict[tuple[str, int, int], dict[int, bytes]] = defaultdict(dict)
+    features = Feature.objects.using(database).filter(image__in=ids)
+    for pk, descriptor, version, vector in features.values_list("image", "descriptor", "version", "vector"):
+        size, rest = divmod(len(vector), VECTOR_TYPE.itemsize)
+        if size and not rest:
+            groups[descriptor, version, size][places[pk]] = vector
+    blocks = [
+        records.Block(descriptor=descriptor, version=version, size=size, rows=list(vectors))
+        for (descriptor, version, size), vectors in groups.items()
+    ]
+    return blocks, b"".join(vector for vectors in groups.values() for vector in vectors.values())

@@ -1,0 +1,53 @@
+"""Restores an uploaded backup as a job. It waits in the storage, where any worker can read it."""
+
+import time
+import uuid
+from dataclasses import asdict
+from typing import Any, BinaryIO, cast
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from retrieval.errors import UserError
+from retrieval.files.backup.reading import Reader
+from retrieval.models import Job
+
+from .. import jobs
+from . import restore, stored_files
+
+KIND = "restore"
+FOLDER = "restoring"
+
+
+def start(upload: File) -> Job:
+    Reader(cast(BinaryIO, upload.file))  # What is no backup at all is refused at once.
+    discard_abandoned()
+    return jobs.start(
+        KIND, None, path=default_storage.save(f"{FOLDER}/{time.time():.0f}-{uuid.uuid4().hex}.zip", upload)
+    )
+
+
+def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    path = job.params["path"]
+    if not default_storage.exists(path):
+        raise UserError("The uploaded backup is no longer stored. Upload it again.")
+    try:
+        with default_storage.open(path) as file:
+            result = asdict(restore.from_file(cast(BinaryIO, file), progress))
+        jobs.close(job, Job.State.DONE, result=result, done=job.total, total=job.total)
+    except UserError as error:
+        jobs.close(job, Job.State.FAILED, error=str(error))
+        raise
+    finally:
+        # Only once the job is closed: one that is taken up again needs its file.
+        if not Job.objects.filter(pk=job.pk, state__in=Job.OPEN).exists():
+            default_storage.delete(path)
+    return result
+
+
+def discard_abandoned() -> None:
+    """Deletes the uploads whose job was cancelled before it began, or never came to be."""
+    needed = {job.params["path"] for job in Job.objects.filter(kind=KIND, state__in=Job.OPEN)}
+    for path in {f"{FOLDER}/{name}" for name in stored_files.listing(FOLDER)[1]} - needed:
+        if path < f"{FOLDER}/{time.time() - 3600:.0f}":  # Its name starts with the time of its upload.
+            default_storage.delete(path)
