@@ -28,9 +28,7 @@ def edges(vectors: Floats, count: int, *, total: float | None = None) -> "csr_ar
     """Weighted edges from each picture to its neighbours, if need be scaled to add up to `total`."""
     from scipy.sparse import csr_array
 
-    size = len(vectors)
-    # Among very few pictures, even the nearest handful are mostly unrelated.
-    count = min(count, size - 1, max(size // 10, 2))
+    size, count = len(vectors), min(count, len(vectors) - 1)
     cosines, rows = neighbours(vectors, count)
     weights = np.exp((cosines - 1) / COSINE_SCALE) / (1 + np.arange(count, dtype=np.float32) / HALF_RANK)
     if total is not None:

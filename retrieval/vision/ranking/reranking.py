@@ -43,6 +43,9 @@ def rerank(
 ) -> tuple[Ids, Floats]:
     """The first `count` pictures, and the direct distances by which to score those places."""
     ids, distances = pool.nearest(direct, NEAREST, NEAREST)
+    if distances[-1] <= COPY_DISTANCE:
+        # Nothing but copies: the graph has nothing to add.
+        return pool.nearest(direct, count, NEAREST)
     if len(ids) < pool.total:
         terms = [term.expanded(ids[:EXPANSION]) for term in direct.terms]
         expanded = Fused(terms, method.fusion, scan=pool.scanned)
