@@ -110,7 +110,8 @@ def _figure(chart: Chart, look: Look) -> "Figure":
             linestyle=(0, dashes) if dashes else "-",
             linewidth=1.3,
             marker=marker,
-            markersize=4.5 if len(marker) > 10 else 6,  # Discs would look larger than the others.
+            # Matplotlib stretches a marker to fill a square. This undoes that, and keeps discs modest.
+            markersize=(4.5 if len(marker) > 10 else 6) * max(abs(at) for point in marker for at in point),
             markeredgewidth=0,
             clip_on=False,
             zorder=3,

@@ -68,7 +68,7 @@ def test_tables_hold_the_figures_and_keep_names_as_text(empty, viewer):
     ]
     table = body(viewer.get(address(report, "categories.tex"))).decode()
     assert r"{[}50\%{]} R\&D\_\textbackslash{}input\{x\} & 0.500 \\" in table
-    assert r"Hu moments & 0.617 $\pm$ 0.249" in body(viewer.get(address(report, "methods.tex"))).decode()
+    assert r"Hu moments & 0.617 & $\pm$ 0.249" in body(viewer.get(address(report, "methods.tex"))).decode()
 
 
 @given(st.text(st.sampled_from("a \n\r\\{}$&#^_~%[]*"), max_size=12))

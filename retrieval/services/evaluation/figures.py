@@ -57,4 +57,6 @@ class Figures(TypedDict):
     names: list[str]
     # By category of the summary, then by method, then by measure.
     scores: list[list[list[float]]]
-    details: list[list[Detail]]
+    # By category, then by method: a Detail as JSON text. These are most of the bulk, and a database
+    # passes over text far faster than over numbers.
+    details: list[list[str]]

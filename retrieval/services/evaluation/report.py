@@ -1,5 +1,6 @@
 """Reading a finished evaluation."""
 
+import json
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +30,8 @@ class Report:
         """Each method's scores and details in one category, and the names that details refer to."""
         if not 0 <= place < len(self.categories):
             raise NotFoundError(f"Evaluation {self.job.pk} has no category {place}.")
-        return self._read(f"scores__{place}", f"details__{place}", "names")
+        scores, details, names = self._read(f"scores__{place}", f"details__{place}", "names")
+        return scores, list(map(json.loads, details)), names
 
     def method_place(self, name: str) -> int:
         return self._place(name, [method["name"] for method in self.methods], "method")

@@ -1,5 +1,6 @@
 """From a trial's rankings to its figures, keeping no more than one ranking at a time."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
 from typing import NamedTuple
@@ -65,7 +66,9 @@ def score(trial: Trial, progress: Progress) -> Figures:
         summary=summary,
         names=trial.names,
         scores=list(map(list, zip(*scores, strict=True))),
-        details=list(map(list, zip(*details, strict=True))),
+        details=[
+            [json.dumps(each, separators=(",", ":")) for each in row] for row in zip(*details, strict=True)
+        ],
     )
 
 

@@ -36,17 +36,16 @@ def methods_csv(report: Report) -> Iterator[str]:
 
 
 def methods_latex(report: Report) -> Iterator[str]:
-    rows = []
-    for method, scores in zip(
-        report.methods, by_method([each["scores"] for each in report.methods]), strict=True
-    ):
-        cells = (
-            type(text)(f"{text} ± {margin:.3f}")
-            for text, margin in zip(scores, method["margins"], strict=True)
-        )
-        rows.append([method["title"], *cells, f"{method['milliseconds']:.1f}"])
-    header = ["Method", *(measure.label for measure in report.options.measures), "ms"]
-    return write_latex(header, rows, f"{report.job.owner}: {report.protocol} Means with 95% intervals.")
+    """Only mAP has its interval, since a page is too narrow for them all."""
+    texts = by_method([method["scores"] for method in report.methods])
+    rows = [
+        [method["title"], first, f"± {method['margins'][0]:.3f}", *others, f"{method['milliseconds']:.1f}"]
+        for method, (first, *others) in zip(report.methods, texts, strict=True)
+    ]
+    first, *others = (measure.label for measure in report.options.measures)
+    return write_latex(
+        ["Method", first, "95%", *others, "ms"], rows, f"{report.job.owner}: {report.protocol}"
+    )
 
 
 def categories_csv(report: Report, measure: int) -> Iterator[str]:
