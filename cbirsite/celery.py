@@ -38,7 +38,8 @@ app.conf.update(
     # The three beyond extraction are for jobs, and for turning away messages that find no room.
     worker_concurrency=settings.WORKER_THREADS + 3,
     worker_prefetch_multiplier=0,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # This affects only late acknowledgements. While it is off, Celery warns at every outage.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -137,7 +137,7 @@ class Redis(Service):
 
 
 class Seaweed(Service):
-    KEY, SECRET = "tester", "not-a-secret"
+    BUCKET, REGION, KEY, SECRET = "pictures", "us-east-1", "tester", "not-a-secret"
 
     def set_up(self):
         weed = program(os.environ.get("CBIR_TEST_WEED", "weed"), "install SeaweedFS, or set CBIR_TEST_WEED")
@@ -169,29 +169,24 @@ class Seaweed(Service):
             "s3.port": self.port,
             "s3.port.iceberg": 0,
         }
+        self.options = {"env": os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}}
         self.command = [weed, "server", *(f"-{name}={value}" for name, value in flags.items())]
         self.url = f"http://{LOOPBACK}:{self.port}"
 
-    def client(self):
+    def ping(self):
         keys = {"aws_access_key_id": self.KEY, "aws_secret_access_key": self.SECRET}
         config = Config(retries={"total_max_attempts": 1})
-        return closing(boto3.client("s3", "us-east-1", endpoint_url=self.url, config=config, **keys))
-
-    def ping(self):
-        with self.client() as client:
+        with closing(boto3.client("s3", self.REGION, endpoint_url=self.url, config=config, **keys)) as client:
             with suppress(client.exceptions.BucketAlreadyOwnedByYou, client.exceptions.BucketAlreadyExists):
-                client.create_bucket(Bucket="ping")
-            client.put_object(Bucket="ping", Key="ping", Body=b"ping")
+                client.create_bucket(Bucket=self.BUCKET)
+            client.put_object(Bucket=self.BUCKET, Key="ping", Body=b"The first write is the slow one.")
 
-    def new_bucket(self):
-        """The CBIR_ variables of an empty one."""
-        name = f"cbir-{uuid.uuid4().hex}"
-        with self.client() as client:
-            client.create_bucket(Bucket=name)
+    def settings(self, url):
+        """The CBIR_ variables for its one bucket, reached at `url`."""
         return {
-            "CBIR_S3_BUCKET": name,
-            "CBIR_S3_ENDPOINT_URL": self.url,
-            "CBIR_S3_REGION": "us-east-1",
+            "CBIR_S3_BUCKET": self.BUCKET,
+            "CBIR_S3_ENDPOINT_URL": url,
+            "CBIR_S3_REGION": self.REGION,
             "CBIR_S3_ACCESS_KEY": self.KEY,
             "CBIR_S3_SECRET_KEY": self.SECRET,
         }

@@ -17,12 +17,13 @@ from retrieval.models import Collection, Setting
 
 from . import background, choice, learned, originals, upgrades
 
-RETRY_SECONDS = 30
+# The pause after a failed download doubles from the first of these up to the second.
+RETRY_SECONDS = 4, 120
 _MIGRATION_LOCK = 0x63626972
 
 # Set once this process has the models that are always on, or knows that it cannot have them now.
 models_settled = threading.Event()
-_failed_at: dict[str, float] = {}
+_retries: dict[str, tuple[float, float]] = {}  # by model: when to try again, and the next pause
 
 
 def prepare_database() -> None:
@@ -44,11 +45,12 @@ def shared_secret() -> str:
 def fetch_models() -> None:
     """Makes the enabled models ready on this machine, leaving a while between failed tries."""
     for name in learned.states():
-        if name not in _failed_at or time.monotonic() - _failed_at[name] > RETRY_SECONDS:
+        when, pause = _retries.get(name, (0, RETRY_SECONDS[0]))
+        if time.monotonic() >= when:
             try:
                 learned.fetch(name)
             except ModelUnavailableError:
-                _failed_at[name] = time.monotonic()
+                _retries[name] = time.monotonic() + pause, min(2 * pause, RETRY_SECONDS[1])
         models_settled.set()
 
 

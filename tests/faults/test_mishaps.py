@@ -1,0 +1,149 @@
+"""A deadly picture, a full disk, a download that breaks off, and being told to stop."""
+
+import os
+import sqlite3
+import subprocess
+import threading
+from contextlib import closing, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from retrieval.vision.encoders import MODELS
+from tests.faults.sites import worker_of
+from tests.faults.traffic import QUERY, assert_found_once, pictures
+from tests.pictures import noise, write_folder
+from tests.processes import wait_until
+from tests.servers import LOOPBACK
+
+
+def sql(machine, statement):
+    with (
+        closing(sqlite3.connect(machine.folder / "data" / "cbir.sqlite3", timeout=120)) as database,
+        database,
+    ):
+        return database.execute(statement).fetchall()
+
+
+def test_a_picture_that_kills_its_worker_is_set_aside_and_the_others_finish(site):
+    machine = site.machine(PYTHONPATH=str(Path(__file__).with_name("poison")))
+    web, innocent = site.web(machine).ready(), pictures(12, 1)
+    web.create("mixed")
+    assert web.upload("mixed", innocent | {"deadly.png": noise(1, (13, 13))}).json()["added"] == 13
+    for death in (1, 2):
+        wait_until(lambda death=death: site.logs().count("Starting another") == death, "the worker to die")
+        sql(machine, "UPDATE retrieval_image SET leased_until = '2001-01-01'")  # spares us the wait
+    assert web.settled("mixed")["images"] == 12
+    [deadly] = web.json("GET", "/collections/mixed/images?status=failed")["images"]
+    assert (deadly["name"], deadly["error"]) == (
+        "deadly.png",
+        "a worker stopped on this picture 3 times in a row",
+    )
+    assert sorted(hit["name"] for hit in web.search("mixed", QUERY)) == sorted(innocent)
+    assert site.logs().count("Starting another") == 2
+    assert machine.json("verify")["findings"] == []
+
+
+def test_stopping_does_not_wait_for_the_queue_and_gives_its_pictures_back(site):
+    machine = site.machine(CBIR_WORKER_THREADS="1")
+    web = site.web(machine).ready()
+    web.create("long")
+    assert web.upload("long", {f"{number}.png": QUERY for number in range(1500)}).ok
+    wait_until(lambda: sql(machine, "SELECT 1 FROM retrieval_feature LIMIT 1"), "the work to begin")
+    worker = worker_of(web.process)
+    web.process.terminate()
+    assert web.process.wait(60) == 0
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+    assert sql(machine, "SELECT count(*) > 0, max(attempts) FROM retrieval_image WHERE due = 'now'") == [
+        (1, 0)
+    ]
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    mounting = subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", folder], capture_output=True
+    )
+    if mounting.returncode:
+        pytest.skip(f"a small disk cannot be mounted: {mounting.stderr.decode().strip()}")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_refuses_uploads_and_loses_nothing(small_disk, site):
+    machine = site.machine(CBIR_DATA_DIR=str(small_disk))
+    web, early, late, refused = site.web(machine).ready(), pictures(2, 1), pictures(12, 2), pictures(2, 3)
+    web.create("tight")
+    assert web.upload("tight", early).ok
+    assert_found_once(web, "tight", early)
+    assert web.upload("tight", late).ok
+    with suppress(OSError):
+        (small_disk / "ballast").write_bytes(bytes(32 * 1024**2))
+
+    large = {"large.png": noise(1, (1000, 1000))}  # more than a temporary file that goes meanwhile can free
+    answer = web.upload("tight", large | refused)
+    assert (answer.status_code, answer.json()["detail"]) == (
+        503,
+        "The server's disk is full. Nothing that was stored is lost.",
+    )
+    done = machine.run("ingest", write_folder(site.folder / "folder", large), "-c", "tight", check=False)
+    assert done.returncode == 1
+    assert any(cause in done.stderr.splitlines()[-1] for cause in ("No space left", "disk is full"))
+    assert early.keys() <= {hit["name"] for hit in web.search("tight", QUERY)}
+
+    (small_disk / "ballast").unlink()
+    assert web.upload("tight", refused).json()["added"] == 2
+    assert len(assert_found_once(web, "tight", early | late | refused)) == 16
+    assert machine.json("verify")["findings"] == []
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Serves the real weights or, while the server is `broken`, hangs up after their first bytes."""
+
+    def do_HEAD(self):
+        model = MODELS["dinov2"]
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", model.revision)
+        self.send_header("ETag", model.sources[0].sha256)
+        self.send_header("Content-Length", str(model.sources[0].size))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        with self.server.weights.open("rb") as file, suppress(OSError):
+            self.wfile.write(file.read(1000 if self.server.broken else -1))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(dinov2):
+    with ThreadingHTTPServer((LOOPBACK, 0), Hub) as server:
+        server.weights, server.broken = MODELS["dinov2"].fetch()["model.safetensors"], True
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_pictures_are_searchable_while_a_download_breaks_off_and_catch_up_after_it(hub, site):
+    fetching = {
+        "HF_ENDPOINT": f"http://{LOOPBACK}:{hub.server_port}",
+        "HF_HUB_CACHE": str(site.folder / "hub"),
+    }
+    machine = site.machine(CBIR_MODEL_DIR="", HF_HUB_OFFLINE="0", **fetching)
+    web, files = site.web(machine).ready(), pictures(3, 1)
+    web.create("waiting")
+    assert web.upload("waiting", files).ok
+    assert_found_once(web, "waiting", files)
+    assert "could not be downloaded" in wait_until(
+        lambda: "Going on" in site.logs() and site.logs(), "a warning"
+    )
+    hub.broken = False
+    wait_until(lambda: not sql(machine, "SELECT 1 FROM retrieval_image WHERE due != ''"), "the model", 400)
+    assert sorted(hit["name"] for hit in web.search("waiting", QUERY, method="dinov2")) == sorted(files)
+    assert machine.json("verify")["findings"] == []
