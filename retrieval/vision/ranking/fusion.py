@@ -15,7 +15,7 @@ from .whitening import unit
 TEXT_SPACE = "siglip2"
 COLOUR_SPACE = "palette"
 # The weights of words and of picked colours, where the examples together weigh 1.
-TEXT_WEIGHT = 1.0
+TEXT_WEIGHT = 1.2
 COLOUR_WEIGHT = 1.0
 # Words never meet a picture in SigLIP 2's space: a perfect caption stays about this far away.
 TEXT_GAP = 0.8

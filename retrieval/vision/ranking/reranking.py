@@ -24,10 +24,11 @@ COPY_DISTANCE = 0.08
 # ... or this much nearer than the query's COPY_RIVAL-th nearest.
 COPY_LEAD = 0.6
 COPY_RIVAL = 5
-# The source of a cropped picture shares its details, but often lies elsewhere in the graph. So, of the
-# nearest SOURCE_CANDIDATES, those most alike in detail are kept within the first SOURCE_PLACES:
-# SOURCES of them for any example, and enough to fill those places for a region.
-SOURCE_CANDIDATES = 30
+# This many of the nearest pictures are also compared in detail, which has this say beside the graph.
+DETAILED = 30
+DETAIL_SAY = 4
+# The source of a cropped picture shares its details, but often lies elsewhere in the graph. So those most
+# alike in detail are kept within the first SOURCE_PLACES: SOURCES of them, or all five for a region.
 SOURCE_PLACES = 5
 SOURCES = 3
 # Marked examples fit a Gaussian process: its kernel's sharpness, its noise, and the graph's say beside it.
@@ -55,14 +56,14 @@ def rerank(
             distances = np.concatenate([distances, direct.distances(further)])
             distances[NEAREST:SHORTLIST].sort()
 
-    relevance = _relevance(query, embed(method, spaces, [*query.like, *query.unlike], ids[:SHORTLIST]))
-    places = np.argsort(np.argsort(-relevance, kind="stable")).astype(np.float32)
-    if len(query.like) == 1 and not query.unlike:
-        details = embed(method, spaces, query.like, ids[:SOURCE_CANDIDATES], Whitening.detail)
-        kept = SOURCE_PLACES if query.region else SOURCES
-        sources = np.argsort(-(details[1:] @ details[0]), kind="stable")[:kept]
-        latest = SOURCE_PLACES - kept - 1 / np.arange(2, len(sources) + 2)
-        places[sources] = np.minimum(places[sources], latest)
+    vectors = embed(method, spaces, [*query.like, *query.unlike], ids[:SHORTLIST])
+    if len(query.like) + len(query.unlike) == 1:
+        details = embed(method, spaces, query.like, ids[:DETAILED], Whitening.detail)
+        places = _places_by_example(
+            vectors, details[1:] @ details[0], SOURCE_PLACES if query.region else SOURCES
+        )
+    else:
+        places = _places_by_marks(vectors, len(query.like), len(query.unlike))
     places[: _copies(distances)] = -1
     ids[:SHORTLIST] = ids[np.argsort(places, kind="stable")]
     return ids[:count], distances[:count]
@@ -74,17 +75,33 @@ def _copies(distances: Floats) -> int:
     return int((distances[:NEAREST] <= max(COPY_DISTANCE, COPY_LEAD * rival)).sum())
 
 
-def _relevance(query: Query, vectors: Floats) -> Floats:
-    """A value for each row of `vectors` after the first ones, which are the query's examples."""
-    marked = len(query.like) + len(query.unlike)
-    wanted = (np.arange(len(vectors)) < len(query.like)).astype(np.float32)
+def _places_by_example(vectors: Floats, detail: Floats, kept: int) -> Floats:
+    """A place for each row after the first, the example. `detail` is the likeness of the nearest few."""
+    relevance = _reached(smooth(vectors), 1, 1e-9)[1:]
+    relevance[: len(detail)] += DETAIL_SAY * np.maximum(detail, 0)
+    places = _places(relevance)
+    sources = np.argsort(-detail, kind="stable")[:kept]
+    # Fractions put them, in order, just ahead of the first place that could push one of them out.
+    places[sources] = np.minimum(places[sources], SOURCE_PLACES - kept - 1 / np.arange(2, len(sources) + 2))
+    return places
+
+
+def _places_by_marks(vectors: Floats, liked: int, unliked: int) -> Floats:
+    """A place for each row after the first ones, which are the wanted and then the unwanted examples."""
+    marked = liked + unliked
     smoothed = smooth(vectors)
-    reached = spread(graph(smoothed), wanted)[marked:]
-    if marked == 1:
-        return reached
     between = unit(vectors + smoothed)
     kernel = np.exp(KERNEL_SHARPNESS * (between @ between[:marked].T - 1))
     # Unwanted examples share one unit of repulsion: a lone one pushes hard, a page of near misses gently.
-    targets = np.where(wanted[:marked], 1, -1 / max(len(query.unlike), 1))
+    targets = np.repeat([1, -1 / max(unliked, 1)], [liked, unliked])
     weights = np.linalg.solve(kernel[:marked] + MARKING_NOISE * np.eye(marked), targets)
-    return kernel[marked:] @ weights + GRAPH_SAY * np.log(reached + UNREACHED)
+    return _places((kernel @ weights + GRAPH_SAY * _reached(smoothed, liked, UNREACHED))[marked:])
+
+
+def _reached(vectors: Floats, liked: int, floor: float) -> Floats:
+    """The logarithm of how much relevance reaches each row from the first `liked`."""
+    return np.log(spread(graph(vectors), (np.arange(len(vectors)) < liked).astype(np.float32)) + floor)
+
+
+def _places(relevance: Floats) -> Floats:
+    return np.argsort(np.argsort(-relevance, kind="stable")).astype(np.float32)
