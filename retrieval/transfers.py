@@ -27,8 +27,8 @@ def uploaded_picture(file: UploadedFile) -> tuple[str, bytes]:
     return str(file), single.read_picture(str(file), cast(BinaryIO, file))
 
 
-def uploaded_labels(file: UploadedFile) -> list[labels.LabelRow]:
-    return single.read_labels(str(file), cast(BinaryIO, file))
+def uploaded_labels(file: UploadedFile, encoding: str) -> list[labels.LabelRow]:
+    return single.read_labels(str(file), cast(BinaryIO, file), encoding)
 
 
 def attachment(filename: str) -> dict[str, str]:

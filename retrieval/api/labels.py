@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from retrieval.models import Category, LabelChange
 from retrieval.services import categories, collections, labelling
@@ -48,9 +48,8 @@ def _category(slug: str, category_id: int) -> Category:
 
 
 @router.get("/collections/{slug}/categories", response=list[CategorySize])
-def list_categories(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
-    sizes = categories.sizes(collections.by_slug(slug))
-    return [{"id": category.pk, "name": category.name, "images": size} for category, size in sizes]
+def list_categories(request: HttpRequest, slug: str) -> list[categories.CategorySize]:
+    return categories.sizes(collections.by_slug(slug))
 
 
 @router.post("/collections/{slug}/categories", response=CategoryOut, auth=allow(Role.EDITOR))
@@ -87,8 +86,10 @@ def undo_labelling(request: HttpRequest, slug: str, change_id: int) -> LabelChan
 
 
 @router.post("/collections/{slug}/labels.csv", response=Change, auth=allow(Role.EDITOR))
-def import_labels(request: HttpRequest, slug: str, file: File[UploadedFile]) -> dict[str, Any]:
-    change, problems = labelling.import_rows(collections.by_slug(slug), uploaded_labels(file))
+def import_labels(
+    request: HttpRequest, slug: str, file: File[UploadedFile], encoding: Form[str] = ""
+) -> dict[str, Any]:
+    change, problems = labelling.import_rows(collections.by_slug(slug), uploaded_labels(file, encoding))
     return {"id": change.pk, "count": change.count, "problems": problems}
 
 

@@ -16,7 +16,7 @@ _SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages", ".numbers", ".key"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_FIELD = 0x7075
-_CODE_PAGES = ("cp850", "cp866", "cp932", "gbk", "cp949", "cp950")
+_CODE_PAGES = ("utf-8", "cp850", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 
 
 def is_archive(name: str, start: bytes) -> bool:

@@ -14,9 +14,14 @@ def read_picture(name: str, file: BinaryIO) -> bytes:
         return _read(file, limits.FILE_BYTES)
 
 
-def read_labels(name: str, file: BinaryIO) -> list[labels.LabelRow]:
+def read_labels(name: str, file: BinaryIO, encoding: str = "") -> list[labels.LabelRow]:
+    """With no `encoding`, the likeliest is taken."""
     with about(name):
-        return labels.read_labels(_read(file, limits.CSV_BYTES))
+        data = _read(file, limits.CSV_BYTES)
+        try:
+            return labels.read_labels(data.decode(encoding).encode() if encoding else data)
+        except (LookupError, ValueError) as error:
+            raise UserError(f"It cannot be read in the encoding {encoding!r}.") from error
 
 
 def _read(file: BinaryIO, limit: int) -> bytes:

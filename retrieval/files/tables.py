@@ -13,11 +13,23 @@ from retrieval.errors import UserError
 from .text import decode_text
 
 # What Excel and its like save text in, the world over.
-_ENCODINGS = (
-    *("utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp1250", "cp932", "gb18030", "cp949", "cp950"),
-    *("cp1254", "cp1253", "cp1255", "cp1256", "cp1257", "cp874", "mac_roman", "cp850"),
-    *("utf_16_le", "utf_16_be"),
-)
+CODE_PAGES = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+    "cp949": "Korean",
+    "mac-roman": "Macintosh",
+}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *CODE_PAGES)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200

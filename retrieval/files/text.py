@@ -1,27 +1,20 @@
 """Bytes of unstated encoding as text."""
 
-import math
+import re
 from collections.abc import Sequence
-
-import charset_normalizer
-
-# How much more garbled than the best a reading may look and still count as equally good.
-_MARGIN = 0.03
 
 
 def decode_text(data: bytes, encodings: Sequence[str]) -> str | None:
-    """The cleanest reading, or None where none of `encodings` fits.
+    """The likeliest reading among `encodings`, or None where it is not text in that one."""
+    import chardet
 
-    A list of names has too little language to tell code pages apart, so the commoner ones go first.
-    """
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
+    # Rows of file names would drown the few words that say anything. UTF-16 has no words at this level.
+    words = dict.fromkeys(word for word in re.findall(rb"[\x40-\xff]+", data) if not word.isascii())
+    evidence = data if b"\0" in data else b" ".join([b"", *words, b""])
+    found = chardet.detect(
+        evidence, include_encodings=encodings, no_match_encoding=None, prefer_superset=True
     )
-    tolerated = min((match.chaos for match in matches), default=0) + _MARGIN
-    good = {
-        encoding: match
-        for match in matches
-        for encoding in match.could_be_from_charset
-        if match.chaos <= tolerated or (encoding == "utf_8" and match.chaos < 1)
-    }
-    return next((str(good[encoding]) for encoding in encodings if encoding in good), None)
+    try:
+        return data.decode(found["encoding"]) if found["encoding"] else None
+    except UnicodeDecodeError:
+        return None

@@ -64,13 +64,19 @@ class Command(BaseCommand):
             self.stderr.write(printable(f"Labels, line {problem.line}: {problem.name}: {problem.reason}"))
 
 
-def read_labels(path: Path) -> list[LabelRow]:
+def read_labels(path: Path, encoding: str) -> list[LabelRow]:
     with path.open("rb") as file:
-        return single.read_labels(str(path), file)
+        return single.read_labels(str(path), file, encoding)
 
 
 def add_collection(parser: ArgumentParser, required: bool = True) -> None:
     parser.add_argument("--collection", "-c", metavar="C", required=required, help="its name or slug")
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", default="", help="of the label file, as in cp1250; default: the likeliest"
+    )
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -1,6 +1,7 @@
 """Making, renaming, merging and deleting categories."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Count
@@ -40,11 +41,19 @@ def find(collection: Collection, name: str) -> Category:
     return category
 
 
-def sizes(collection: Collection) -> list[tuple[Category, int]]:
-    """Every category with its number of pictures."""
+class CategorySize(NamedTuple):
+    id: int
+    name: str
+    images: int
+
+
+def sizes(collection: Collection) -> list[CategorySize]:
     labelled = collection.images.live().filter(category__in=collection.categories.all())
     counts = dict(labelled.values_list("category").annotate(Count("id")))
-    return [(category, counts.get(category.pk, 0)) for category in collection.categories.all()]
+    return [
+        CategorySize(pk, name, counts.get(pk, 0))
+        for pk, name in collection.categories.values_list("id", "name")
+    ]
 
 
 @transaction.atomic

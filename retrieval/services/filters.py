@@ -20,15 +20,7 @@ Side = Annotated[int, Field(ge=1, le=limits.PIXELS)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(9000, 1, 1))]
 
 
-class ImageFilter(BaseModel):
-    category: list[str] = Field([], max_length=limits.EXAMPLES, description="Only these categories.")
-    unlabelled: bool = Field(False, description="Only pictures with no category, or those as well.")
-    name: str = Field("", max_length=limits.NAME_LENGTH, description="Only names that contain this.")
-    min_size: Side | None = Field(None, description="The longer side has at least this many pixels.")
-    max_size: Side | None = Field(None, description="The longer side has at most this many pixels.")
-    since: Day | None = Field(None, description="Added on or after this day.")
-    until: Day | None = Field(None, description="Added on or before this day.")
-
+class Options(BaseModel):
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         """From what a person typed. Blank values count as not given."""
@@ -38,6 +30,16 @@ class ImageFilter(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"{first['loc'][0]}: {first['msg']}.") from error
+
+
+class ImageFilter(Options):
+    category: list[str] = Field([], max_length=limits.EXAMPLES, description="Only these categories.")
+    unlabelled: bool = Field(False, description="Only pictures with no category, or those as well.")
+    name: str = Field("", max_length=limits.NAME_LENGTH, description="Only names that contain this.")
+    min_size: Side | None = Field(None, description="The longer side has at least this many pixels.")
+    max_size: Side | None = Field(None, description="The longer side has at most this many pixels.")
+    since: Day | None = Field(None, description="Added on or after this day.")
+    until: Day | None = Field(None, description="Added on or before this day.")
 
     @property
     def narrows(self) -> bool:

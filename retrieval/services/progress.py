@@ -24,17 +24,17 @@ class Progress:
 
 
 def of(collection: Collection) -> Progress:
-    waiting = _pending(collection).count()
+    waiting = pending(collection).count()
     rate = workers.alive().aggregate(rate=Sum("rate"))["rate"] if waiting else None
     live, failed, binned = (collection.images.filter(status=status).count() for status in Image.Status)
     return Progress(live, waiting, failed, binned, round(waiting / rate) if rate else None)
 
 
 def is_pending(collection: Collection) -> bool:
-    return _pending(collection).exists()
+    return pending(collection).exists()
 
 
-def _pending(collection: Collection) -> ImageQuerySet:
+def pending(collection: Collection) -> ImageQuerySet:
     """Pictures that wait only for a model that cannot be had are searchable, and do not count."""
     coming = [
         name for name, state in learned.states().items() if state.status != ModelState.Status.UNAVAILABLE

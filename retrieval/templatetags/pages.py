@@ -1,6 +1,7 @@
 """Tags and filters that every template has."""
 
 from functools import cache
+from html import escape
 from typing import Any
 from urllib.parse import quote
 
@@ -9,12 +10,13 @@ from django.contrib.auth.models import User
 from django.template import RequestContext
 from django.templatetags.static import static
 from django.urls import reverse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from retrieval.models import Category, Collection
+from retrieval.models import Collection
 from retrieval.services import accounts, learned, progress, upgrades, workers
 from retrieval.services.accounts import Role
+from retrieval.services.categories import CategorySize
 
 register = template.Library()
 
@@ -76,22 +78,24 @@ def without(context: RequestContext, name: str, value: str) -> str:
     return f"?{query.urlencode()}"
 
 
+# A thousand categories would take most of a page's time in a template loop, or in format_html.
 @register.simple_tag
 def category_options(collection: Collection, chosen: list[str] | None = None) -> SafeString:
     names = collection.categories.values_list("name", flat=True)
-    rows = ((name, " selected" if name in (chosen or ()) else "") for name in names)
-    return format_html_join("", '<option value="{0}"{1}>{0}</option>', rows)
+    return SafeString(
+        "".join(f"<option{' selected' * (name in (chosen or ()))}>{escape(name)}</option>" for name in names)
+    )
 
 
 @register.simple_tag
-def category_links(sizes: list[tuple[Category, int]], chosen: list[str]) -> SafeString:
-    """In Python, since a template loop over a thousand categories would be most of the page's time."""
-    link = '<a href="?category={}" aria-current="{}"><span>{}</span> <small>{}</small></a>'
-    rows = (
-        (quote(each.name, safe=""), str(each.name in chosen).lower(), each.name, f"{size:,}")
-        for each, size in sizes
+def category_links(sizes: list[CategorySize], chosen: list[str]) -> SafeString:
+    link = '<a href="?category={}" aria-current="{}"><span>{}</span> <small>{:,}</small></a>'
+    return SafeString(
+        "".join(
+            link.format(quote(name, safe=""), str(name in chosen).lower(), escape(name), size)
+            for _, name, size in sizes
+        )
     )
-    return format_html_join("", link, rows)
 
 
 @register.inclusion_tag("parts/status.html", takes_context=True)

@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from retrieval.files.tables import CODE_PAGES
 from retrieval.models import Collection
 from retrieval.services import categories as service
 from retrieval.services.accounts import Role
@@ -14,7 +15,9 @@ def categories(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
         return back(request, f"“{service.create(collection, request.POST.get('name', ''))}” is ready to use.")
     return render(
-        request, "categories.html", {"collection": collection, "categories": service.sizes(collection)}
+        request,
+        "categories.html",
+        {"collection": collection, "categories": service.sizes(collection), "code_pages": CODE_PAGES},
     )
 
 

@@ -24,6 +24,6 @@ def gallery(request: HttpRequest, collection: Collection) -> HttpResponse:
         "categories": sizes,
         "total": total,
         "set_aside": collection.images.filter(status=Image.Status.FAILED).count(),
-        "unlabelled": total - sum(size for _, size in sizes),
+        "unlabelled": total - sum(each.images for each in sizes),
     }
     return render(request, "gallery.html", context)

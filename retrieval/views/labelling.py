@@ -57,8 +57,11 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     files = request.FILES.getlist("file")
     if not files:
         raise UserError("Choose a CSV file.")
-    change, problems = labelling.import_rows(collection, uploaded_labels(files[0]))
+    change, problems = labelling.import_rows(
+        collection, uploaded_labels(files[0], request.POST.get("encoding", ""))
+    )
     context = {"collection": collection, "change": change, "problems": problems}
+    context["given"] = sorted({after for _, after, _ in change.moves if after})
     return render(request, "labels_report.html", context)
 
 

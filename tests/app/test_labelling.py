@@ -50,7 +50,7 @@ def test_five_thousand_are_labelled_by_filter_and_by_id(empty, editor, api):
     )
     editor.post("/c/empty/selection/?name=a", {"all": "on", "label": "even"})
     post(api, "/api/v1/collections/empty/labels", {"ids": ids(empty, "b"), "category": "odd"})
-    assert [(each.name, size) for each, size in categories.sizes(empty)] == [("even", 5000), ("odd", 5000)]
+    assert [(each.name, each.images) for each in categories.sizes(empty)] == [("even", 5000), ("odd", 5000)]
 
 
 def test_pictures_of_another_collection_are_not_touched(album, empty, api):
@@ -77,6 +77,13 @@ def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album,
     problems = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["problems"]
     assert labels(album)["cat/1.jpg"] == "Möbel"
     assert [(problem.line, problem.name) for problem in problems] == [(5, "2.jpg"), (6, "gone.jpg")]
+
+
+def test_an_encoding_can_be_named(album, api):
+    sheet = "cat/1.jpg;סוס".encode("cp1255")
+    assert api.post(f"{API}/labels.csv", {"file": upload("a.csv", sheet), "encoding": "x"}).status_code == 400
+    api.post(f"{API}/labels.csv", {"file": upload("a.csv", sheet), "encoding": "cp1255"})
+    assert labels(album)["cat/1.jpg"] == "סוס"
 
 
 def test_exported_labels_read_back_the_same_and_hold_no_formula(album, api):

@@ -21,11 +21,12 @@ class Command(base.Command):
         parser.add_argument("--labels", type=Path, metavar="FILE", help="a CSV file of names and categories")
         parser.add_argument("--category", default="", help="the category of all, instead of their folders")
         parser.add_argument("--no-labels", action="store_true", help="do not take folders for categories")
+        base.add_encoding(parser)
         base.add_json(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         files = chain(*[sources.from_path(path) for path in options["paths"]])
-        rows = base.read_labels(options["labels"]) if options["labels"] else None
+        rows = base.read_labels(options["labels"], options["encoding"]) if options["labels"] else None
         collection = collections.find_or_create(options["collection"])
         labelled = ingest.Labels(options["category"], by_folder=not options["no_labels"])
         with foreground.extracting(collection), terminal.progress_bar("Reading") as advance:

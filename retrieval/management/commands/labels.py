@@ -13,12 +13,15 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
         base.add_collection(parser)
+        base.add_encoding(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collections.find(options["collection"])
         if options["file"] is None:
             self.print_csv(labelling.export_csv(collection))
             return
-        change, problems = labelling.import_rows(collection, base.read_labels(options["file"]))
+        change, problems = labelling.import_rows(
+            collection, base.read_labels(options["file"], options["encoding"])
+        )
         self.report_labels(problems)
         self.say(f"Changed {change.count:,} labels.")

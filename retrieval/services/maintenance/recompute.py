@@ -54,7 +54,7 @@ def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
     total = mark["pictures"] + sum(map(len, work.values()))
 
     def wait(collection: Collection) -> None:
-        while left := progress._pending(collection).filter(id__in=mark["batch"]).count():
+        while left := progress.pending(collection).filter(id__in=mark["batch"]).count():
             report(mark["pictures"] - left, total)
             time.sleep(0.1)
         report(mark["pictures"], total)
