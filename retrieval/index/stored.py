@@ -12,7 +12,7 @@ from retrieval.vision.ranking import Ids, Space
 
 from .segments import Clustered, Flat, Mask, Segment
 
-CLUSTER_FROM = 30_000
+CLUSTER_FROM = 150_000
 
 
 class StoredSpace(Space):

@@ -57,7 +57,11 @@ class Image(Leased):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "name", "sha256"], name="image_once")]
         indexes = [
-            models.Index(fields=["collection", "status", "name", "id"], name="image_gallery"),
+            # With the filters' columns, so that filtering a collection never reads its rows.
+            models.Index(
+                fields=["collection", "status", "name", "id", "width", "height", "added_at"],
+                name="image_gallery",
+            ),
             models.Index(fields=["category", "collection", "status", "name", "id"], name="image_category"),
             models.Index(fields=["collection", "revision"], name="image_changes"),
             models.Index(fields=["due", "id"], name="image_queue"),
