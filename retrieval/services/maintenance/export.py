@@ -56,6 +56,10 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
     return report
 
 
+def file_name(collection: Collection | None) -> str:
+    return f"{collection.slug if collection else 'cbir'}-{timezone.localdate()}.zip"
+
+
 def stream(
     only: Collection | None, report: Report, progress: Progress = lambda done, total: None
 ) -> Generator[bytes, None, None]:

@@ -1,0 +1,97 @@
+"""The admin's first page: features, jobs, workers, models, backup and checks."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+
+from retrieval.api.maintenance import backup_download
+from retrieval.errors import UserError
+from retrieval.models import Collection, Job
+from retrieval.services import collections, learned, upgrades, workers
+from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
+from retrieval.views.base import back
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    context = {"title": "Console", "collections": Collection.objects.all()}
+    return render(request, "admin/console.html", context | _state(request))
+
+
+def state(request: HttpRequest) -> HttpResponse:
+    """The part of the console that changes by itself."""
+    return render(request, "admin/console/state.html", _state(request))
+
+
+def _state(request: HttpRequest) -> dict[str, Any]:
+    chosen = _chosen(request.GET.get("collection")) or Collection.objects.first()
+    jobs, counted = activity.recent(8), chosen and census.take(chosen)
+    checks = Job.objects.filter(kind=verify.KIND, state=Job.State.DONE)
+    models = learned.overview()
+    fetching = any(model["status"] in ("wanted", "fetching") for model in models)
+    return {
+        "chosen": chosen,
+        "census": counted,
+        "upgraded": upgrades.changed(),
+        "jobs": [(job, activity.can_retry(job)) for job in jobs],
+        "workers": workers.alive(),
+        "models": models,
+        "check": checks.first(),
+        "busy": fetching or any(job.is_open for job in jobs) or (counted and counted.pending),
+    }
+
+
+def _chosen(slug: str | None) -> Collection | None:
+    return collections.by_slug(slug) if slug else None
+
+
+@require_POST
+def start_recompute(request: HttpRequest) -> HttpResponse:
+    """The button's name says how much, and its value which descriptor, if only one."""
+    everything = "all" in request.POST
+    descriptor = request.POST.get("all" if everything else "missing") or None
+    recompute.start(_chosen(request.POST.get("collection")), descriptor, everything=everything)
+    return back(request, "The recompute has started.")
+
+
+@require_POST
+def retry_job(request: HttpRequest, job_id: int) -> HttpResponse:
+    activity.retry(get_object_or_404(Job.objects.defer("result"), pk=job_id))
+    return back(request, "The job is queued again.")
+
+
+@require_POST
+def switch_model(request: HttpRequest, name: str) -> HttpResponse:
+    on = "on" in request.POST
+    upgrades.switch_model(name, on)
+    return back(request, "Turned on. Pictures catch up in the background." if on else "Turned off.")
+
+
+def download_backup(request: HttpRequest) -> HttpResponseBase:
+    return backup_download(_chosen(request.GET.get("collection")))
+
+
+@require_POST
+def restore_backup(request: HttpRequest) -> HttpResponse:
+    if "file" not in request.FILES:
+        raise UserError("Choose a backup file.")
+    restore_upload.start(request.FILES.getlist("file")[0])
+    return back(request, "The backup is being checked, and will then be restored.")
+
+
+@require_POST
+def start_check(request: HttpRequest) -> HttpResponse:
+    verify.start(repair="repair" in request.POST)
+    return back(request, "The check has started.")
+
+
+ROUTES: list[tuple[str, Any, str]] = [
+    ("state/", state, "state"),
+    ("recompute/", start_recompute, "recompute"),
+    ("jobs/<int:job_id>/retry/", retry_job, "retry"),
+    ("models/<slug:name>/", switch_model, "model"),
+    ("export/", download_backup, "export"),
+    ("restore/", restore_backup, "restore"),
+    ("verify/", start_check, "verify"),
+]

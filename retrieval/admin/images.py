@@ -1,0 +1,173 @@
+"""Pictures. Only their category can be edited, and deleting one means the bin."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.helpers import ActionForm
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html, format_html_join
+
+from retrieval import limits
+from retrieval.errors import UserError
+from retrieval.models import Category, Collection, Feature, Image
+from retrieval.services import deletion, labelling, learned
+from retrieval.services.maintenance import recompute
+from retrieval.templatetags.pages import thumbnail
+from retrieval.views.base import numbers
+
+from .base import RecomputingAdmin
+from .site import site
+
+
+class CategoryFilter(admin.SimpleListFilter):
+    """Offers the categories of the chosen collection, or of the only one."""
+
+    title = parameter_name = "category"
+    template = "admin/menu_filter.html"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
+        chosen = (
+            numbers(request.GET, "collection__id__exact")
+            or Collection.objects.values_list("id", flat=True)[:2]
+        )
+        own = (
+            Category.objects.filter(collection=chosen[0]).values_list("id", "name")
+            if len(chosen) == 1
+            else ()
+        )
+        return [(0, "Unlabelled"), *own]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return (
+            queryset.filter(category=numbers(request.GET, "category")[-1] or None)
+            if self.value()
+            else queryset
+        )
+
+    def choices(self, changelist: Any) -> Any:
+        """One form with a menu, instead of a link for each of a thousand categories."""
+        chosen = self.value()
+        options = ((pk, " selected" * (str(pk) == chosen), name) for pk, name in self.lookup_choices)
+        others = {name: value for name, value in changelist.params.items() if name != self.parameter_name}
+        return [
+            {"options": format_html_join("", '<option value="{}"{}>{}</option>', options), "others": others}
+        ]
+
+
+class FeatureFilter(admin.SimpleListFilter):
+    title = parameter_name = "features"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("pending", "Pending"), ("failed", "Failed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        if self.value() == "failed":
+            descriptors = learned.descriptors()
+            failed = Feature.objects.filter(  # Naming every column of the index spares a scan.
+                collection__in=Collection.objects.all(),
+                descriptor__in=[each.name for each in descriptors],
+                version__in={each.version for each in descriptors},
+                state=Feature.State.FAILED,
+            )
+            return queryset.filter(id__in=failed.values("image"))
+        return queryset.filter(due__gt="") if self.value() == "pending" else queryset
+
+
+class LabelActionForm(ActionForm):
+    label = forms.CharField(label="Category:", required=False, max_length=limits.TITLE_LENGTH)
+
+
+class ImageForm(forms.ModelForm):
+    label = forms.CharField(
+        label="Category", required=False, max_length=limits.TITLE_LENGTH, help_text="Leave it empty for none."
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["label"] = self.instance.category
+
+
+def _by_collection(rows: QuerySet) -> list[tuple[Collection, list[int]]]:
+    ids = defaultdict(list)
+    for owner, pk in rows.prefetch_related(None).order_by().values_list("collection", "id"):
+        ids[owner].append(pk)
+    return [(collection, ids[collection.pk]) for collection in Collection.objects.filter(id__in=ids)]
+
+
+@admin.register(Image, site=site)
+class ImageAdmin(RecomputingAdmin):
+    form, action_form = ImageForm, LabelActionForm
+    list_display = ["picture", "name", "collection", "category", "state", "added_at"]
+    list_display_links = ["name"]
+    list_filter = ["collection", CategoryFilter, "status", FeatureFilter]
+    list_select_related = ()
+    ordering = ["-id"]
+    sortable_by = ["name", "added_at"]
+    search_fields = ["name", "sha256__exact"]
+    search_help_text = "Part of a name, or a whole SHA-256."
+    actions = [*RecomputingAdmin.actions, "set_label", "remove_label", "to_bin", "from_bin"]
+    readonly_fields = ["picture", "collection", "state", "file", "sha256", "added_at", "features"]
+    fields = ["picture", "label", *readonly_fields[1:]]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).prefetch_related("collection", "category")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def picture(self, image: Image) -> str:
+        if image.error:
+            return ""
+        markup = '<a href="{}"><img src="{}" alt="Open {}" loading="lazy"></a>'
+        return format_html(markup, image.get_absolute_url(), thumbnail(image.sha256), image.name)
+
+    def state(self, image: Image) -> str:
+        if image.status == Image.Status.LIVE:
+            return "Pending" if image.due else "Indexed"
+        return image.get_status_display() + (f": {image.error}" if image.error else "")
+
+    def file(self, image: Image) -> str:
+        return f"{image.format}, {image.width:,} × {image.height:,} pixels, {image.size:,} bytes"
+
+    def features(self, image: Image) -> str:
+        features = image.features.defer("vector").order_by("descriptor")
+        rows = ((each, each.error or each.get_state_display().lower()) for each in features)
+        return format_html_join("", "<div>{}: {}</div>", rows)
+
+    def save_model(self, request: HttpRequest, obj: Image, form: Any, change: bool) -> None:
+        labelling.assign(obj.collection, [obj.pk], form.cleaned_data["label"])
+
+    def recompute(self, rows: QuerySet, everything: bool) -> None:
+        for collection, ids in _by_collection(rows):
+            recompute.start(collection, everything=everything, images=ids)
+
+    @admin.action(description="Give the category typed here")
+    def set_label(self, request: HttpRequest, rows: QuerySet) -> None:
+        if not (label := request.POST.get("label", "").strip()):
+            raise UserError("Type the category beside the action.")
+        self._apply(request, rows, "Labelled", lambda owner, ids: labelling.assign(owner, ids, label).count)
+
+    @admin.action(description="Remove the category")
+    def remove_label(self, request: HttpRequest, rows: QuerySet) -> None:
+        self._apply(request, rows, "Unlabelled", lambda owner, ids: labelling.assign(owner, ids, "").count)
+
+    @admin.action(description="Move to the bin")
+    def to_bin(self, request: HttpRequest, rows: QuerySet) -> None:
+        self._apply(request, rows, "Moved to the bin", deletion.to_bin)
+
+    @admin.action(description="Restore from the bin")
+    def from_bin(self, request: HttpRequest, rows: QuerySet) -> None:
+        self._apply(request, rows, "Restored", deletion.restore)
+
+    def _apply(
+        self, request: HttpRequest, rows: QuerySet, done: str, change: Callable[[Collection, list[int]], int]
+    ) -> None:
+        count = sum(change(collection, ids) for collection, ids in _by_collection(rows))
+        self.message_user(request, f"{done}: {count:,}.")
