@@ -19,7 +19,7 @@ def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -
     """An upload's own name has no folders in it; `paths`, one for each file, can bring them."""
     if paths and len(paths) != len(files):
         raise UserError(f"There are {len(files)} files but {len(paths)} paths.")
-    for file, path in zip(files, paths or [file.name for file in files], strict=True):
+    for file, path in zip(files, paths or list(map(str, files)), strict=True):
         yield from sources.from_upload(path or "unnamed", cast(BinaryIO, file.file))
 
 

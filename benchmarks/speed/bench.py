@@ -61,7 +61,7 @@ class Browser(requests.Session):
         super().__init__()
         self.url = url
         super().request("GET", site.run("signin", "--url", url).stdout.strip())
-        self.headers["X-CSRFToken"] = self.cookies["cbir_csrf"]
+        self.headers["X-CSRFToken"] = str(self.cookies["cbir_csrf"])
 
     def request(self, method: Any, path: Any, *args: Any, **options: Any) -> requests.Response:  # type: ignore[override]
         response = super().request(method, self.url + path, *args, **options)

@@ -80,7 +80,7 @@ def _timings(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
     browser = Browser(site, site.serve().url)
     # Changing the collection first makes every scan out of date.
     for name, count in (("5,000", min(5000, size)), ("all", size)):
-        body = {"ids": list(range(1, count + 1)), "category": "changed"}
+        body: dict = {"ids": list(range(1, count + 1)), "category": "changed"}
         start = time.perf_counter()
         change = browser.post(f"{API}/labels", json=body).json()["id"]
         yield f"label {name}, ms", 1000 * (time.perf_counter() - start)

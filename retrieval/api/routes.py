@@ -74,4 +74,5 @@ for kind in _ERRORS:
 
 urls = api.urls
 for pattern in urls[0]:
-    login_not_required(pattern.callback)  # type: ignore[union-attr]  # Each route checks a token or the cookie.
+    assert pattern.callback is not None
+    login_not_required(pattern.callback)  # Each route checks a token or the cookie itself.

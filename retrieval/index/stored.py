@@ -82,9 +82,9 @@ class StoredSpace(Space):
         if allowed is not None:
             in_base = self._current_mask & np.isin(self.base.ids, allowed)
             in_recent = np.isin(self.recent.ids, allowed)
-        found = self.base.nearest(query, count, in_base), self.recent.nearest(query, count, in_recent)
-        products, ids = map(np.concatenate, zip(*found, strict=True))
-        return ids[np.argsort(-products)[:count]]
+        old_products, old_ids = self.base.nearest(query, count, in_base)
+        new_products, new_ids = self.recent.nearest(query, count, in_recent)
+        return np.r_[old_ids, new_ids][np.argsort(-np.r_[old_products, new_products])[:count]]
 
     @property
     def _large(self) -> bool:

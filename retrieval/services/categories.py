@@ -29,6 +29,11 @@ def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | No
     return {name: ids.get(key) for name, key in keys.items()}
 
 
+def names_by_id(collection: Collection) -> dict[int | None, str]:
+    """With "" for None, which stands for no category."""
+    return {None: "", **dict(collection.categories.values_list("id", "name"))}
+
+
 def create(collection: Collection, name: str) -> Category:
     ids_for(collection, [names.checked(name, "category")])
     return find(collection, name)

@@ -23,15 +23,15 @@ def assign_each(collection: Collection, wanted: Mapping[int, str]) -> LabelChang
     collection.touch()
     category_ids = categories.ids_for(collection, set(wanted.values()))
     moves: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
-    for ids in batched(wanted):
-        rows = Image.objects.filter(id__in=ids).values_list("id", "collection", "category")
-        for pk, owner, before in rows:
-            if owner == collection.pk and before != category_ids[wanted[pk]]:
-                moves[before, category_ids[wanted[pk]]].append(pk)
-    for (_, after), moved in moves.items():
+    arrivals = defaultdict(list)
+    for pk, before in _categories_of(collection, wanted):
+        if before != (after := category_ids[wanted[pk]]):
+            moves[before, after].append(pk)
+            arrivals[after].append(pk)
+    for after, moved in arrivals.items():
         for ids in batched(moved):
             Image.objects.filter(id__in=ids).update(category=after)
-    name: dict[int | None, str] = {None: "", **dict(collection.categories.values_list("id", "name"))}
+    name = categories.names_by_id(collection)
     return collection.label_changes.create(
         moves=[[name[before], name[after], ids] for (before, after), ids in moves.items()],
         count=sum(map(len, moves.values())),
@@ -45,11 +45,9 @@ def undo(collection: Collection, change_id: int) -> LabelChange:
     change = collection.label_changes.filter(pk=change_id).first()
     if change is None:
         raise NotFoundError("That change can no longer be undone.")
-    wanted = {}
-    for before, after, moved in change.moves:
-        for ids in batched(moved):
-            rows = Image.objects.filter(id__in=ids).values_list("id", "category__name")
-            wanted |= {pk: before for pk, now in rows if (now or "") == after}
+    name = categories.names_by_id(collection)
+    moves = {pk: (before, after) for before, after, moved in change.moves for pk in moved}
+    wanted = {pk: moves[pk][0] for pk, now in _categories_of(collection, moves) if name[now] == moves[pk][1]}
     change.delete()
     return assign_each(collection, wanted)
 
@@ -64,3 +62,10 @@ def import_rows(
 def export_csv(collection: Collection) -> Iterator[str]:
     rows = collection.images.live().order_by("name", "id").values_list("name", "category__name", "sha256")
     return labels.write_labels((name, category or "", sha256) for name, category, sha256 in rows.iterator())
+
+
+def _categories_of(collection: Collection, ids: Iterable[int]) -> Iterator[tuple[int, int | None]]:
+    for batch in batched(ids):
+        # By id alone: told the collection too, SQLite would walk all of its pictures for each batch.
+        rows = Image.objects.filter(id__in=batch).values_list("id", "category", "collection")
+        yield from ((pk, category) for pk, category, owner in rows if owner == collection.pk)

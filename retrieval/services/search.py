@@ -41,6 +41,7 @@ class Search:
 @dataclass
 class Hit:
     rank: int
+    score: float
     id: int
     name: str
     category: str | None
@@ -48,7 +49,6 @@ class Hit:
     width: int
     height: int
     copy_group: int | None
-    score: float
     # How many copies of it were folded away.
     copies: int = 0
     why: dict[Aspect, Part] | None = None
@@ -162,13 +162,11 @@ def _prepare(search: Search, method: Method) -> tuple[Query, dict[str, Space]]:
 def _hits(found: ranking.Ranking, start: int) -> list[Hit]:
     ids, scores = found.ids[start:].tolist(), found.scores[start:].tolist()
     fields = ("id", "name", "category__name", "sha256", "width", "height", "copy_group")
-    rows = {
-        row[0]: row
-        for batch in batched(ids)
-        for row in Image.objects.filter(id__in=batch).values_list(*fields)
-    }
+    rows: dict[int, Any] = {}
+    for batch in batched(ids):
+        rows |= {row[0]: row for row in Image.objects.filter(id__in=batch).values_list(*fields)}
     ranked = enumerate(zip(ids, scores, strict=True), start + 1)
-    return [Hit(rank, *rows[pk], round(score, 6)) for rank, (pk, score) in ranked if pk in rows]
+    return [Hit(rank, round(score, 6), *rows[pk]) for rank, (pk, score) in ranked if pk in rows]
 
 
 def _folded(hits: list[Hit]) -> list[Hit]:

@@ -1,4 +1,4 @@
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from retrieval.services.tidy import proposals
 
@@ -17,7 +17,7 @@ from . import (
     upload,
 )
 
-collection_pages = [
+collection_pages: list[URLPattern | URLResolver] = [
     path("", gallery.gallery, name="gallery"),
     path("progress/", collections.progress, name="progress"),
     path("settings/", collections.settings, name="collection-settings"),

@@ -8,6 +8,7 @@ import numpy as np
 from retrieval.models import Image, Job
 from retrieval.vision import classify
 
+from .. import categories
 from ..jobs import Progress
 from . import scans
 
@@ -41,11 +42,11 @@ def open_rows(job: Job) -> list[Sequence]:
     rows = job.result or []
     now = Image.objects.filter(id__in=[row[0] for row in rows]).values_list("id", "category", "status")
     unchanged = {(pk, category) for pk, category, status in now if status == Image.Status.LIVE}
-    known = set(job.owner.categories.values_list("id", flat=True))
+    known = categories.names_by_id(job.owner)
     return [row for row in rows if (row[0], row[1]) in unchanged and row[2] in known]
 
 
 def suspects(job: Job, rows: Sequence[Sequence]) -> list[Suspect]:
     images = Image.objects.select_related("category").in_bulk([row[0] for row in rows])
-    names = dict(job.owner.categories.values_list("id", "name"))
+    names = categories.names_by_id(job.owner)
     return [Suspect(images[pk], names[likelier], suspicion) for pk, _, likelier, suspicion in rows]

@@ -8,6 +8,7 @@ import numpy as np
 from retrieval.models import Job
 from retrieval.vision import classify
 
+from .. import categories
 from ..jobs import Progress
 from . import scans
 
@@ -56,7 +57,7 @@ def scan_groups(job: Job, progress: Progress) -> list[dict]:
 def open_proposals(job: Job) -> list[Proposal]:
     """A finished scan's proposals, less the pictures that have been labelled or deleted since."""
     unlabelled = set(job.owner.images.live().filter(category=None).values_list("id", flat=True))
-    names = {None: "", **dict(job.owner.categories.values_list("id", "name"))}
+    names = categories.names_by_id(job.owner)
     return [
         Proposal(
             number, names[entry["category"]], ids, dict(zip(entry["ids"], entry["confidence"], strict=False))
