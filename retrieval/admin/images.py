@@ -108,7 +108,6 @@ class ImageAdmin(RecomputingAdmin):
     ordering = ["-id"]
     sortable_by = ["name", "added_at"]
     search_fields = ["name", "sha256__exact"]
-    search_help_text = "Part of a name, or a whole SHA-256."
     actions = [*RecomputingAdmin.actions, "set_label", "remove_label", "to_bin", "from_bin"]
     readonly_fields = ["picture", "collection", "state", "file", "sha256", "added_at", "features"]
     fields = ["picture", "label", *readonly_fields[1:]]

@@ -127,7 +127,10 @@ def test_an_export_shows_one_moment_and_holds_up_no_writer(album, monkeypatch):
 @committing
 def test_a_lost_original_is_named_and_its_label_still_backed_up(album, data_folder, tmp_path):
     (data_folder / originals.path(album.images.get(name="cat/2.jpg").sha256)).write_bytes(b"rot")
-    report = export.to_file(file := tmp_path / "backup.zip", None, lambda done, total: None)
+    (earlier := tmp_path / "backup.zip").write_bytes(b"yesterday")
+    report = export.to_file(earlier, None, lambda done, total: None)
+    file = Path(report.file)
+    assert (file.name, earlier.read_bytes()) == ("backup-incomplete.zip", b"yesterday")
     assert report.without_original == ["Album: cat/2.jpg"]
     assert file.stat().st_mode & 0o777 == 0o600
     lose_everything()

@@ -27,6 +27,8 @@ class Command(base.Command):
         else:
             for name in report.without_original:
                 self.say(f"The file is missing or altered: {name}")
-            self.say(f"Wrote {file}. Collections: {report.collections:,}. Pictures: {report.pictures:,}.")
+            self.say(
+                f"Wrote {report.file}. Collections: {report.collections:,}. Pictures: {report.pictures:,}."
+            )
         if report.without_original:
             raise UserError("The backup was written, but lacks some pictures' files. Run `cbir verify`.")

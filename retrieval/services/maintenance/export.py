@@ -18,6 +18,7 @@ from retrieval.index.rows import id_array
 from retrieval.models import Category, Collection, Feature, Image, ModelState
 from retrieval.models.images import VECTOR_TYPE
 
+from .. import originals
 from ..batches import batched
 from ..jobs import Progress
 from . import backup_users, snapshot, stored_files
@@ -27,6 +28,7 @@ _COPIED = ("name", "sha256", "size", "width", "height", "format", "frames", "add
 
 @dataclass
 class Report:
+    file: str = ""
     collections: int = 0
     pictures: int = 0
     # The pictures whose file is missing or altered. Their names, labels and features are in the backup.
@@ -50,7 +52,9 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
             file.writelines(chunks)
             file.flush()
             os.fsync(handle)
-        Path(partial).replace(path)
+        if report.without_original and path.exists():  # which may hold the last sound copies of those files
+            path = path.with_stem(f"{path.stem}-incomplete")
+        report.file = str(Path(partial).replace(path))
     finally:
         Path(partial).unlink(missing_ok=True)
     return report
@@ -63,6 +67,7 @@ def file_name(collection: Collection | None) -> str:
 def stream(
     only: Collection | None, report: Report, progress: Progress = lambda done, total: None
 ) -> Generator[bytes, None, None]:
+    originals.check_place()
     writer = Writer()
     with snapshot.frozen() as database:
         collections = Collection.objects.using(database).filter(**({"pk": only.pk} if only else {}))

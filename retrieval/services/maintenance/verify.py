@@ -5,7 +5,7 @@ from typing import Any
 
 from retrieval.models import Collection, Image, Job
 
-from .. import jobs, learned, upgrades
+from .. import jobs, learned, originals, upgrades
 from . import verify_files, verify_vectors
 from .findings import Finding
 
@@ -16,6 +16,7 @@ KEPT = 1000
 
 def check(repair: bool = False, progress: jobs.Progress = lambda done, total: None) -> list[Finding]:
     """Repaired features are left due, for extraction."""
+    originals.check_place()
     descriptors = learned.descriptors()
     upgrades.catch_up()  # A model that was turned on just now may have made nothing due yet.
     pictures = Image.objects.count()
