@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids, Keys
+from retrieval.vision.ranking.space import BLOCK_ROWS
 
 Mask = NDArray[np.bool_]
 
-BLOCK_ROWS = 4096
 # A clustered search looks at about this many vectors, however many there are.
 PROBED = 24_000
 
@@ -41,11 +41,10 @@ class Flat:
         kept = ~np.isin(self.ids, stale)
         if not kept.any():
             return fresh
-        return Flat(
-            np.concatenate([self.ids[kept], fresh.ids]),
-            np.concatenate([self.keys[kept], fresh.keys]),
-            np.concatenate([self.matrix[kept], fresh.matrix]),
-        )
+        ids = np.concatenate([self.ids[kept], fresh.ids])
+        order = np.argsort(ids)
+        keys = np.concatenate([self.keys[kept], fresh.keys])
+        return Flat(ids[order], keys[order], np.concatenate([self.matrix[kept], fresh.matrix])[order])
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.distances import Cosine
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids, Space
+from retrieval.vision.ranking.space import among
 
 from .segments import Clustered, Flat, Mask, Segment
 
@@ -28,7 +29,7 @@ class StoredSpace(Space):
         ids, keys = base.ids, base.keys
         if len(recent.ids):
             ids, keys = np.concatenate([ids, recent.ids]), np.concatenate([keys, recent.keys])
-        if current is not None or (len(recent.ids) and (np.diff(ids[max(len(base.ids) - 1, 0) :]) < 0).any()):
+        if current is not None or (np.diff(ids[max(len(base.ids) - 1, 0) :]) < 0).any():
             slots = np.flatnonzero(np.r_[self._current_mask, np.ones(len(recent.ids), bool)])
             self._slots = slots[np.argsort(ids[slots], kind="stable")]
             ids, keys = ids[self._slots], keys[self._slots]
@@ -41,13 +42,17 @@ class StoredSpace(Space):
 
     def changed(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
         """Without the vectors of `stale`, and with those of `fresh`, all of which are among `stale`."""
-        rows = np.searchsorted(self.base.ids, stale)
-        rows = rows[np.searchsorted(self.base.ids, stale, "right") > rows]
+        rows = np.searchsorted(self.base.ids, stale[among(self.base.ids, stale)])
         current = self.current
         if len(rows):
             current = self._current_mask.copy()
             current[rows] = False
-        return StoredSpace(self.descriptor, revision, self.base, current, self.recent.replacing(stale, fresh))
+        space = StoredSpace(
+            self.descriptor, revision, self.base, current, self.recent.replacing(stale, fresh)
+        )
+        if "sample" in vars(self) and self.sample.outlasts(stale, fresh.keys):
+            space.sample = self.sample
+        return space
 
     @property
     def drifted(self) -> bool:

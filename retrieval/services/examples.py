@@ -98,7 +98,7 @@ def vectors(
     found = {}
     for name, space in spaces.items():
         ids = np.array([stored.pk] if stored and not box else [], np.int64)
-        if len(ids) and space.ids[space.rows(ids)[0] :][:1].tolist() == ids.tolist():
+        if space.holds(ids).any():
             found[name] = space.vectors(ids)[0]
         else:
             seen, key = _look_at(example, box), (name, space.descriptor.version)

@@ -1,35 +1,22 @@
 """Narrowing a collection, the same way in the gallery, in search and in bulk changes."""
 
 import re
-from collections.abc import Mapping
 from datetime import date, datetime, time
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from retrieval import limits
-from retrieval.errors import UserError
 from retrieval.models import Collection, Image
 from retrieval.models.images import ImageQuerySet
 
 from . import categories, names
+from .options import Options
 
 Side = Annotated[int, Field(ge=1, le=limits.PIXELS)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(9000, 1, 1))]
-
-
-class Options(BaseModel):
-    @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
-        """From what a person typed. Blank values count as not given."""
-        given = {name: value for name, value in values.items() if value not in (None, "", [])}
-        try:
-            return cls.model_validate(given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise UserError(f"{first['loc'][0]}: {first['msg']}.") from error
 
 
 class ImageFilter(Options):

@@ -111,7 +111,7 @@ def explain(search: Search, image_id: int) -> list[tuple[Aspect, Part, bool]]:
     parts = []
     for method in (used, every):
         query, spaces = _prepare(search, method)
-        held = all(np.isin(ids, space.ids).all() for space in spaces.values())
+        held = all(space.holds(ids).all() for space in spaces.values())
         parts.append(ranking.explain(query, method, spaces, ids)[0] if held else {})
     merged = {aspect: Part(part.likeness, 0) for aspect, part in parts[1].items()} | parts[0]
     return [(aspect, merged[aspect], aspect in parts[0]) for aspect in Aspect if aspect in merged]

@@ -23,6 +23,8 @@ DECIDED = {
         api:openapi-json api:openapi-view
         list_collections get_collection list_images get_image get_original get_thumbnail list_categories
         export_labels list_methods search_collection get_job
+        compare evaluations evaluation evaluation-category evaluation-chart evaluation-file
+        list_evaluations get_evaluation get_figures get_evaluation_file
     """,
     Role.EDITOR: """
         collection-create collection-settings upload selection undo import-labels categories category bin
@@ -30,9 +32,12 @@ DECIDED = {
         create_collection update_collection add_images move_to_bin restore_from_bin create_category
         rename_category delete_category label_images undo_labelling import_labels cancel_job
         find_duplicates suggest_categories group_unlabelled find_mislabels
+        evaluation-start evaluation-again evaluation-delete start_evaluation delete_evaluation
     """,
     Role.ADMINISTRATOR: """
         collection-delete bin-empty delete_collection empty_bin
+        count_features recompute_collection recompute_everywhere retry_job list_workers list_models
+        switch_model download_backup restore_backup get_restore start_verifying get_verification
     """,
 }
 NEEDED = {name: role for role, names in DECIDED.items() for name in names.split()}

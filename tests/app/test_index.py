@@ -45,6 +45,14 @@ def test_any_run_of_changes_leaves_what_a_dictionary_would_hold(first, changes):
         assert np.array_equal(each.scan(lambda block: block[:, 0]), matrix[:, 0])
 
 
+def test_statistics_are_carried_over_only_while_the_sample_stays_the_same():
+    space = StoredSpace.of(DINOV2, 0, segment(range(10, 3000), 0))
+    sample = space.sample
+    assert space.changed(1, np.array([2999, 4000]), segment([4000], 1)).sample is sample
+    assert space.changed(1, np.array([5]), segment([5], 1)).sample.ids[0] == 5
+    assert space.changed(1, np.array([10]), segment([], 1)).sample.ids[0] == 11
+
+
 def test_a_large_space_is_clustered_and_still_filters_changes_and_saves(monkeypatch, empty):
     monkeypatch.setattr(stored, "CLUSTER_FROM", 1000)
     flat = segment(range(1, 3001), 0)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from retrieval import limits
-from retrieval.errors import UserError
+
+from ..options import Options
 
 # Up to this many labelled pictures, all are queries. Beyond it, about SAMPLED_QUERIES are.
 SAMPLE_ABOVE = 10_000
@@ -20,12 +21,12 @@ class Measure(NamedTuple):
     label: str
 
 
-class EvaluationOptions(BaseModel):
+class EvaluationOptions(Options):
     methods: list[str] = Field([], description="Names from /methods; all of them unless given.")
     k: list[Cutoff] = Field(
         [10, 20, 50],
         min_length=1,
-        max_length=10,
+        max_length=limits.CUTOFFS,
         description="The ranks at which precision and recall are taken.",
     )
     count_query: bool = Field(False, description="Count the query as its own first hit, as both papers do.")
@@ -45,11 +46,7 @@ class EvaluationOptions(BaseModel):
     @classmethod
     def typed(cls, values: Mapping[str, Any]) -> Self:
         """From a form or a command line, where `k` is text such as "10, 20"."""
-        given = {**values, "k": values.get("k", "").replace(",", " ").split()}
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value})
-        except ValidationError as error:
-            raise UserError("{loc[0]}: {msg}.".format_map(error.errors()[0])) from error
+        return cls.parse({**values, "k": values.get("k", "").replace(",", " ").split()})
 
     @property
     def measures(self) -> list[Measure]:

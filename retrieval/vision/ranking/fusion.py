@@ -111,7 +111,7 @@ class Fused:
         self.terms = terms
         self._scans = [term.space.scan(term.measure) for term in terms] if scan else None
         if self._scans is None:
-            sampled = [term.measure(term.space.sample) for term in terms]
+            sampled = [term.measure(term.space.sample.vectors) for term in terms]
         else:
             sampled = [found[term.space.sample_rows] for term, found in zip(terms, self._scans, strict=True)]
         spreads = np.array([term.spread(found) for term, found in zip(terms, sampled, strict=True)])

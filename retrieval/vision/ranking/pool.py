@@ -7,7 +7,7 @@ import numpy as np
 
 from ..picture import Floats
 from .fusion import Fused, Term
-from .space import Ids, smallest
+from .space import Ids, among, smallest
 
 # Each further tier of a search through indexes reaches this many times deeper.
 TIER_GROWTH = 4
@@ -21,9 +21,7 @@ class Pool:
         ids = reduce(_within, (self._lead.shared_with(term.space) for term in terms[1:]), self._lead.ids)
         self._ids = ids if allowed is None else _within(ids, allowed)
         exclude = np.unique(exclude)
-        self._excluded = exclude[
-            np.searchsorted(self._ids, exclude, "right") > np.searchsorted(self._ids, exclude)
-        ]
+        self._excluded = exclude[among(self._ids, exclude)]
         self.total = len(self._ids) - len(self._excluded)
         # Indexes can choose the candidates only where their spaces carry most of the weight.
         self.scanned = (

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -56,6 +57,9 @@ class Space(ABC):
         """Where these pictures, all of which are here, stand in `ids`."""
         return np.arange(len(ids)) if ids is self.ids else np.searchsorted(self.ids, ids)
 
+    def holds(self, ids: Ids) -> NDArray[np.bool_]:
+        return among(self.ids, ids)
+
     def shared_with(self, other: "Space") -> Ids:
         """The pictures that both spaces hold: `ids` itself if the other lacks none."""
         if other not in self._shared:
@@ -68,25 +72,45 @@ class Space(ABC):
         return smallest(self.keys, self.keys, SAMPLE_SIZE)
 
     @cached_property
-    def sample(self) -> Floats:
-        """Stored vectors of the pictures with the smallest keys: the source of every statistic."""
-        return self.vectors(self.ids[self.sample_rows])
+    def sample(self) -> "Sample":
+        rows = self.sample_rows
+        return Sample(self.descriptor, self.ids[rows], self.keys[rows], self.vectors(self.ids[rows]))
 
     def comparable(self, vectors: Floats) -> Floats:
         """Stored vectors as the descriptor's distance takes them."""
-        if not self.descriptor.standardised:
-            return vectors
+        return self.sample.standardise(vectors) if self.descriptor.standardised else vectors
+
+    @property
+    def whitening(self) -> Whitening:
+        return self.sample.whitening
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The pictures with the smallest keys, in that order: the source of every statistic."""
+
+    descriptor: Descriptor
+    ids: Ids
+    keys: Keys
+    vectors: Floats
+
+    def outlasts(self, gone: Ids, added: Keys) -> bool:
+        """Whether it is still the sample after this change, as it nearly always is in a large collection."""
+        full = len(self.ids) == SAMPLE_SIZE
+        return full and not np.isin(gone, self.ids).any() and bool((added > self.keys[-1]).all())
+
+    def standardise(self, vectors: Floats) -> Floats:
         mean, reach = self._gaussian
         return np.clip((vectors - mean) / reach, -1, 1)
 
     @cached_property
     def whitening(self) -> Whitening:
-        return Whitening.fit(self.comparable(self.sample))
+        return Whitening.fit(self.standardise(self.vectors) if self.descriptor.standardised else self.vectors)
 
     @cached_property
     def _gaussian(self) -> tuple[Floats, Floats]:
-        mean = self.sample.mean(axis=0, dtype=np.float64)
-        deviation = self.sample.std(axis=0, dtype=np.float64)
+        mean = self.vectors.mean(axis=0, dtype=np.float64)
+        deviation = self.vectors.std(axis=0, dtype=np.float64)
         return mean.astype(np.float32), np.where(deviation > 0, 3 * deviation, 1).astype(np.float32)
 
 
@@ -105,6 +129,11 @@ class ArraySpace(Space):
         for start in range(0, len(values), BLOCK_ROWS):
             values[start : start + BLOCK_ROWS] = measure(self.matrix[start : start + BLOCK_ROWS])
         return values
+
+
+def among(ascending: Ids, ids: Ids) -> NDArray[np.bool_]:
+    """Which of a few `ids` are in a long ascending array, without a pass over it."""
+    return np.searchsorted(ascending, ids, "right") > np.searchsorted(ascending, ids)
 
 
 def smallest(values: NDArray[np.number], keys: Keys, count: int | None = None) -> Ids:
