@@ -41,13 +41,13 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(dinov2, install, post
     first.run("export", there)
     assert second.json("restore", there)["added"] == 6
     assert second.json("recompute", "--descriptor", "hu", "--all") == {"pictures": 6}
-    assert second.json("verify")["ok"]
     second.run("export", back)
     assert described(back) == described(there)
     third.run("restore", back)
     search = ("search", folder / "cat/1.jpg", "--collection", "album")
     assert third.json(*search) == first.json(*search)
 
-    next((third.folder / "data/originals").glob("*/*")).unlink()
-    checked = third.run("verify", check=False)
-    assert (checked.returncode, checked.stdout.split()[0]) == (1, "missing-original")
+    next((second.folder / "data/originals").glob("*/*")).unlink()
+    checked = second.run("verify", "--json", check=False)
+    assert checked.returncode == 1
+    assert [finding["kind"] for finding in json.loads(checked.stdout)["findings"]] == ["missing-original"]

@@ -135,7 +135,7 @@ def _vectors(database: str, ids: list[int]) -> tuple[list[records.Block], bytes]
     for pk, descriptor, version, vector in features.values_list("image", "descriptor", "version", "vector"):
         size, rest = divmod(len(vector), VECTOR_TYPE.itemsize)
         if size and not rest:
-            groups[descriptor, version, size][places[pk]] = vector
+            groups[descriptor, version, size][places[pk]] = bytes(vector)
     blocks = [
         records.Block(descriptor=descriptor, version=version, size=size, rows=list(vectors))
         for (descriptor, version, size), vectors in groups.items()
