@@ -1,12 +1,12 @@
-from django.contrib import admin
 from django.urls import include, path
 
+from retrieval.admin import site
 from retrieval.api.routes import urls as api_urls
 
 urlpatterns = [
     path("", include("retrieval.views.urls")),
     path("api/v1/", api_urls),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
 ]
 
 handler403 = "retrieval.views.errors.forbidden"

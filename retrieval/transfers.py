@@ -10,9 +10,10 @@ from django.utils.http import content_disposition_header
 
 from retrieval.errors import UserError
 from retrieval.files import labels, single, sources
-from retrieval.models import Image
+from retrieval.models import Collection, Image
 from retrieval.services import originals
 from retrieval.services.batches import batched
+from retrieval.services.maintenance import export
 
 
 def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -> Iterator[sources.Source]:
@@ -46,3 +47,9 @@ def original_download(image: Image) -> HttpResponse:
         "Content-Security-Policy": "sandbox; default-src 'none'"
     }
     return HttpResponse(originals.fetch(image.sha256), content_type=image.media_type, headers=headers)
+
+
+def backup_download(collection: Collection | None) -> StreamingHttpResponse:
+    headers = attachment(export.file_name(collection)) | {"Cache-Control": "no-store"}
+    chunks = export.stream(collection, export.Report())
+    return StreamingHttpResponse(chunks, content_type="application/zip", headers=headers)

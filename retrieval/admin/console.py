@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from retrieval.api.maintenance import backup_download
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
 from retrieval.services import collections, learned, upgrades, workers
 from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
+from retrieval.transfers import backup_download
 from retrieval.views.base import back
 
 

@@ -6,10 +6,10 @@ from ninja import File, Router, Schema, Status, UploadedFile
 from pydantic import AwareDatetime
 
 from retrieval import transfers
-from retrieval.models import Collection, Job
+from retrieval.models import Job
 from retrieval.services import categories, collections, learned, upgrades, workers
 from retrieval.services.accounts import Role
-from retrieval.services.maintenance import activity, census, export, recompute, restore_upload, verify
+from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
 
 from .base import Id, allow
 from .jobs import JobOut
@@ -105,7 +105,7 @@ def switch_model(request: HttpRequest, name: str, body: ModelIn) -> Any:
 @router.get("/export", openapi_extra={"responses": {200: {"content": {"application/zip": {}}}}})
 def download_backup(request: HttpRequest, collection: str | None = None) -> StreamingHttpResponse:
     """Of everything, or of the collection with that slug."""
-    return backup_download(None if collection is None else collections.by_slug(collection))
+    return transfers.backup_download(None if collection is None else collections.by_slug(collection))
 
 
 @router.post("/restore", response={202: JobOut})
@@ -128,9 +128,3 @@ def start_verifying(request: HttpRequest, body: VerifyIn) -> Status[Job]:
 def get_verification(request: HttpRequest, job_id: int) -> Job:
     """Once it is done, `result` is what `cbir verify --json` prints, with the first 1,000 findings."""
     return get_object_or_404(Job, pk=job_id, kind=verify.KIND)
-
-
-def backup_download(collection: Collection | None) -> StreamingHttpResponse:
-    headers = transfers.attachment(export.file_name(collection)) | {"Cache-Control": "no-store"}
-    chunks = export.stream(collection, export.Report())
-    return StreamingHttpResponse(chunks, content_type="application/zip", headers=headers)

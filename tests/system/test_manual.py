@@ -27,7 +27,9 @@ def test_every_setting_is_documented():
     source = "".join(
         path.read_text() for folder in ("cbirsite", "retrieval") for path in (ROOT / folder).rglob("*.py")
     )
-    assert set(re.findall(r"CBIR_\w+", source)) == set(re.findall(r"CBIR_\w+", PAGES["configuration.md"]))
+    assert set(re.findall(r"CBIR_\w+", source)) == set(
+        re.findall(r"CBIR_(?!TEST_)\w+", PAGES["configuration.md"])
+    )
 
 
 def test_every_command_and_option_is_documented():
@@ -71,7 +73,11 @@ def test_the_examples_run(site):
     if not (shutil.which("bash") and shutil.which("curl")):
         pytest.skip("the examples need bash and curl")
     site.env["URL"] = site.serve().url
-    examples = [block for page in ("command-line.md", "api.md", "backup.md") for block in blocks(page, "sh")]
+    examples = [
+        block
+        for page in ("command-line.md", "api.md", "evaluation.md", "admin.md", "backup.md")
+        for block in blocks(page, "sh")
+    ]
     assert len(examples) >= 3
     for example in examples:
         done = subprocess.run(
