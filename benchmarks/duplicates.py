@@ -2,12 +2,15 @@
 
 Each set becomes a collection of its pictures and an edited copy of every second one. A pair counts
 as right if it is an original and its copy. Pairs that come from two originals with the same pixels, as
-they are or mirrored, are left out; any other copies that a set itself holds count as mistakes.
+they are or mirrored, are left out. Strict precision counts every other pair as a mistake. Judged
+precision also leaves out the pairs from one category of caltech101 or mpeg7, which were gathered and
+drawn in ways that let copies in. The true figure lies between the two.
 The thresholds were chosen on the first 280 pictures of each set's even-numbered categories, and on
 the odd-numbered ones of kth_tips and mpeg7. Those are left out, unless --tuning asks for them.
 """
 
 import argparse
+import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,32 +26,40 @@ from PIL import Image
 from rich.console import Console
 from rich.table import Table
 
-from retrieval.vision.copies import find_groups
+from retrieval.vision.copies import choose_method, find_copies
+from retrieval.vision.copies.candidates import SPARE_LOOKS
 from retrieval.vision.decoding import decode, encode_jpeg
-from retrieval.vision.encoders import DINOV2, MODELS
+from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.encoders import MODELS
 from retrieval.vision.picture import Floats, Picture
+from retrieval.vision.ranking import ArraySpace
 
 from .edits import EDITS
 
 SETS = ("wang", "caltech101", "grocery", "kth_tips", "mpeg7", "camera")
-PHASH_BITS = (4, 10, 16)
+HOLDING_COPIES = ("caltech101", "mpeg7")
+PHASH_BITS = (4, 10)
+# Whether DINOv2 is there, and the spare looks, of which a large collection has next to none a picture.
+VARIANTS = {"ours": (True, SPARE_LOOKS), "no spare looks": (True, 0), "no model": (False, SPARE_LOOKS)}
 
 Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A collection's thumbnails and vectors, and the edit behind each true pair."""
+    """A collection's thumbnails and vectors, the edit behind each true pair, and each picture's file."""
 
     thumbnails: list[bytes]
-    vectors: Floats
+    vectors: dict[str, Floats]
     truth: dict[Pair, str]
+    sources: list[Path]
 
 
 def make_trial(paths: list[Path], seed: int) -> Trial:
     random = Random(seed)
     thumbnails: list[bytes] = []
-    vectors, truth = [], {}
+    vectors: dict[str, list[Floats]] = {name: [] for name in choose_method(learned=True).weights}
+    sources, truth = [], {}
     for number, path in enumerate(paths):
         data = path.read_bytes()
         pictures = [decode(data)]
@@ -58,8 +69,10 @@ def make_trial(paths: list[Path], seed: int) -> Trial:
             pictures.append(decode(encode_jpeg(Picture(np.asarray(edited)), 90)))
             truth[len(thumbnails), len(thumbnails) + 1] = edit.__name__
         thumbnails += [encode_jpeg(picture) for picture in pictures]
-        vectors += [DINOV2.extract(picture) for picture in pictures]
-    return Trial(thumbnails, np.stack(vectors), truth)
+        sources += [path] * len(pictures)
+        for name, rows in vectors.items():
+            rows.extend(map(DESCRIPTORS[name].extract, pictures))
+    return Trial(thumbnails, {name: np.stack(rows) for name, rows in vectors.items()}, truth, sources)
 
 
 def find_repeats(trial: Trial) -> set[Pair]:
@@ -89,9 +102,19 @@ def choose_pictures(folder: Path, tuning: bool) -> list[Path]:
     return even[:280] if tuning else even[280:] + odd
 
 
-def find_our_pairs(trial: Trial) -> set[Pair]:
-    ids = range(len(trial.thumbnails))
-    groups = find_groups(ids, trial.vectors, lambda i: decode(trial.thumbnails[i]), lambda *_: None)
+def find_our_pairs(trial: Trial, learned: bool, spare_looks: int) -> set[Pair]:
+    hashes = [hashlib.sha256(data).hexdigest() for data in trial.thumbnails]
+    files = dict(zip(hashes, trial.thumbnails, strict=True))
+    ids, keys = np.arange(len(hashes)), np.array([int(each[:16], 16) for each in hashes], np.uint64)
+    spaces = {name: ArraySpace(DESCRIPTORS[name], ids, keys, rows) for name, rows in trial.vectors.items()}
+    groups = find_copies(
+        dict(enumerate(hashes)),
+        choose_method(learned),
+        spaces,
+        lambda content: decode(files[content]),
+        lambda *_: None,
+        spare_looks,
+    )
     return {pair for group in groups for pair in combinations(group, 2)}
 
 
@@ -106,14 +129,30 @@ def find_phash_pairs(trial: Trial) -> dict[str, set[Pair]]:
     }
 
 
+def can_judge(trial: Trial, pair: Pair) -> bool:
+    first, second = (trial.sources[i] for i in pair)
+    return first == second or first.parent != second.parent or first.parents[1].name not in HOLDING_COPIES
+
+
 def summarise(results: Iterable[tuple[Trial, set[Pair]]], edit: str | None = None) -> str:
-    """Recall / precision, or for one edit its recall."""
-    right = wanted = claimed = 0
+    """Recall / strict precision / judged precision, or for one edit its recall."""
+    right = wanted = claimed = judged = 0
     for trial, found in results:
         truth = {pair for pair, name in trial.truth.items() if edit in (None, name)}
         right, wanted, claimed = right + len(truth & found), wanted + len(truth), claimed + len(found)
-    recall = f"{right / max(wanted, 1):.3f}"
-    return recall if edit else f"{recall} / {right / max(claimed, 1):.3f}"
+        judged += sum(can_judge(trial, pair) for pair in found)
+    totals = [wanted] if edit else [wanted, claimed, judged]
+    return " / ".join(f"{right / max(total, 1):.3f}" for total in totals)
+
+
+def time_originals(trial: Trial) -> float:
+    """Seconds of CPU for a scan of the set's own pictures, without the copies."""
+    rows = sorted(set(range(len(trial.thumbnails))) - {copy for _, copy in trial.truth})
+    vectors = {name: matrix[rows] for name, matrix in trial.vectors.items()}
+    originals = Trial([trial.thumbnails[i] for i in rows], vectors, {}, [trial.sources[i] for i in rows])
+    start = time.process_time()
+    find_our_pairs(originals, *VARIANTS["ours"])
+    return time.process_time() - start
 
 
 def main() -> None:
@@ -129,26 +168,24 @@ def main() -> None:
     MODELS["dinov2"].prepare()
 
     results: dict[str, list[tuple[Trial, set[Pair]]]] = {}
-    seconds = pictures = 0.0
+    speeds = []
     for name in names:
         paths = choose_pictures(options.data / name, options.tuning)[: options.pictures]
         trial = make_trial(paths, options.seed)
-        start = time.process_time()
-        ours = find_our_pairs(trial)
-        seconds += time.process_time() - start
-        pictures += len(trial.thumbnails)
+        ours = {variant: find_our_pairs(trial, *settings) for variant, settings in VARIANTS.items()}
+        speeds.append(f"{name} {1000 * time_originals(trial) / len(paths):.1f}")
         repeats = find_repeats(trial)
-        for method, found in ({"ours": ours} | find_phash_pairs(trial)).items():
+        for method, found in (ours | find_phash_pairs(trial)).items():
             results.setdefault(method, []).append((trial, found - repeats))
 
-    table = Table("", *results, title="Recall / precision over pairs")
+    table = Table("", *results, title="Recall / strict precision / judged precision, over pairs")
     for number, name in enumerate(names):
         table.add_row(name, *(summarise([sets[number]]) for sets in results.values()))
     table.add_row("all", *map(summarise, results.values()), end_section=True)
     for edit in EDITS:
         table.add_row(edit.__name__, *(summarise(sets, edit.__name__) for sets in results.values()))
-    Console(width=100).print(table)
-    print(f"{pictures:.0f} pictures, {1000 * seconds / pictures:.1f} ms of CPU each with decoding")
+    Console(width=140).print(table)
+    print("Milliseconds of CPU a picture, without the copies:", ", ".join(speeds))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Seeded edits that turn a picture into a copy of itself."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
@@ -43,16 +43,19 @@ def caption(image: Image.Image, random: Random) -> Image.Image:
     added = bar * (style == "added")
     image = ImageOps.expand(image, (0, added, 0, 0) if at_top else (0, 0, 0, added), paper)
     top = 0 if at_top else image.height - bar
-    draw = ImageDraw.Draw(image)
     if style == "bar":
-        draw.rectangle((0, top, image.width, top + bar), paper)
+        ImageDraw.Draw(image).rectangle((0, top, image.width, top + bar), paper)
     elif style == "words":
         top += round(image.height * random.uniform(0, 0.1)) * (1 if at_top else -1)
-    words = (
-        f"{random.choice(['Summer', 'Copyright', 'Seen on holiday', 'SALE'])} {random.randint(1990, 2030)}"
-    )
-    font = ImageFont.load_default(max(6, bar * 0.7))
-    draw.text((image.width / 2, top + bar / 2), words, ink, font, "mm", stroke_width=1, stroke_fill=paper)
+    _write(image, top + bar / 2, bar * 0.7, (ink, paper), random)
+    return image
+
+
+def overwrite(image: Image.Image, random: Random) -> Image.Image:
+    """Words across the middle, straight on the picture."""
+    image = image.copy()
+    y, height = image.height * random.uniform(0.3, 0.7), image.height * random.uniform(0.055, 0.125)
+    _write(image, y, height, random.sample(["black", "white"], 2), random)
     return image
 
 
@@ -67,4 +70,15 @@ def combine(image: Image.Image, random: Random) -> Image.Image:
     return image
 
 
-EDITS: list[Edit] = [resize, recompress, trim, brighten, caption, mirror, combine]
+def _write(image: Image.Image, y: float, height: float, colours: Sequence[str], random: Random) -> None:
+    words = (
+        f"{random.choice(['Summer', 'Copyright', 'Seen on holiday', 'SALE'])} {random.randint(1990, 2030)}"
+    )
+    font = ImageFont.load_default(max(6, height))
+    ink, outline = colours
+    ImageDraw.Draw(image).text(
+        (image.width / 2, y), words, ink, font, "mm", stroke_width=1, stroke_fill=outline
+    )
+
+
+EDITS: list[Edit] = [resize, recompress, trim, brighten, caption, overwrite, mirror, combine]

@@ -1,21 +1,25 @@
 """Groups of copies, and the best copy in each."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
+from retrieval.errors import NotFoundError, UnreadablePictureError
 from retrieval.models import Collection, Image, Job
 from retrieval.vision import decoding
-from retrieval.vision.copies import find_groups
+from retrieval.vision.copies import choose_method, find_copies
 from retrieval.vision.encoders import DINOV2
-from retrieval.vision.methods import METHODS
+from retrieval.vision.picture import Picture
 
 from .. import choice, renditions
 from ..batches import batched
 from ..jobs import Progress
 from . import scans
+
+logger = logging.getLogger(__name__)
 
 KIND = "duplicates"
 
@@ -27,19 +31,24 @@ def current(collection: Collection) -> Job:
 def scan(job: Job, progress: Progress) -> dict[str, int]:
     collection = job.owner
     learned = DINOV2.name in choice.method(collection, choice.AUTO).weights
-    found = scans.arrays(collection, METHODS[DINOV2.name if learned else "classic"])
-    hashes = dict(collection.images.values_list("id", "sha256"))
-    rows = [row for row, pk in enumerate(found.ids.tolist()) if pk in hashes]
-    ids = found.ids[rows].tolist()
-    groups = find_groups(
-        ids, found.vectors[rows], lambda pk: decoding.decode(renditions.get(hashes[pk])), progress
-    )
+    method = choose_method(learned)
+    hashes = dict(collection.images.live().values_list("id", "sha256"))
+    groups = find_copies(hashes, method, choice.spaces(collection, method.weights), _load, progress)
     with transaction.atomic():
         collection.images.filter(copy_group__isnull=False).update(copy_group=None)
         for group in groups:
             for batch in batched(group):
                 Image.objects.filter(id__in=batch).update(copy_group=min(group))
     return {"groups": len(groups)}
+
+
+def _load(sha256: str) -> Picture | None:
+    """None for a picture that is gone or damaged. A storage that does not answer still fails the scan."""
+    try:
+        return decoding.decode(renditions.get(sha256))
+    except (NotFoundError, UnreadablePictureError) as error:
+        logger.warning("Could not compare the picture %s: %s", sha256, error)
+        return None
 
 
 def group_ids(collection: Collection) -> QuerySet:

@@ -1,5 +1,5 @@
 """Finding copies: candidates come from the vectors and are confirmed on the pixels."""
 
-from .groups import find_groups
+from .groups import choose_method, find_copies
 
-__all__ = ["find_groups"]
+__all__ = ["choose_method", "find_copies"]

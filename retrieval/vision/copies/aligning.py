@@ -5,6 +5,7 @@ perspective or movement, which is left over for the comparison to see.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,9 +25,15 @@ class Overlay:
 
     first: Floats
     second: Floats
+    greys: tuple[Floats, Floats]
     placement: Placement
     size: Size
     shared: tuple[slice, slice]
+
+    @cached_property
+    def squares(self) -> tuple[Floats, Floats]:
+        """At each pixel, the detail that differs and all the detail."""
+        return np.square(self.first - self.second), np.square(self.first) + np.square(self.second)
 
 
 def align(first: Sketch, second: Sketch, placement: Placement, side: int) -> Overlay | None:
@@ -40,8 +47,8 @@ def align(first: Sketch, second: Sketch, placement: Placement, side: int) -> Ove
     )
     size = width, height
     matching = round(width / placement.width), round(height / placement.height)
-    source = shrink(first.grey, matching)
-    moving, fixed = find_detail(source), find_detail(shrink(second.grey, size))
+    source, target = shrink(first.grey, matching), shrink(second.grey, size)
+    moving, fixed = find_detail(source), find_detail(target)
     xs, ys = ((np.arange(length, dtype=np.float32) + 0.5) / length - 0.5 for length in size)
     dx = cv2.Sobel(fixed, cv2.CV_32F, 1, 0, ksize=1, scale=width / 2)
     dy = cv2.Sobel(fixed, cv2.CV_32F, 0, 1, ksize=1, scale=height / 2)
@@ -70,8 +77,8 @@ def align(first: Sketch, second: Sketch, placement: Placement, side: int) -> Ove
     if shared is None:
         return None
     # Taken afresh, so that both have the same edges.
-    laid = resample(source, placement, size)[shared]
-    return Overlay(find_detail(laid), find_detail(shrink(second.grey, size)[shared]), placement, size, shared)
+    greys = resample(source, placement, size)[shared], target[shared]
+    return Overlay(find_detail(greys[0]), find_detail(greys[1]), greys, placement, size, shared)
 
 
 def _find_shared(placement: Placement, size: Size) -> tuple[slice, slice] | None:

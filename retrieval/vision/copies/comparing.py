@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from retrieval.vision.picture import WORKING_SIDE, Floats
 
 from .aligning import Overlay, align
+from .captions import Rows, find_near, find_uncaptioned, find_writing
 from .sketch import Placement, Sketch, blur, resample, shrink
-
-Rows = NDArray[np.bool_]
 
 # The side at which to align, and the share of detail that may differ there for the next to be tried.
 _ROUGH_LEVELS = ((32, 0.25), (64, 0.1))
@@ -17,12 +16,11 @@ _FINE_SIDE = 128
 
 # The share of detail that may differ in the end. The more a change of frame looks like a camera
 # that moved, the less: a shift, or a narrower view with more pixels to the subject.
-_SAME_FRAME, _TRIMMED, _ENLARGED, _MOVED = 0.06, 0.02, 0.012, 0.004
+_SAME_FRAME, _TRIMMED, _ENLARGED, _MOVED = 0.05, 0.02, 0.01, 0.004
 # Below this spread of grey a picture is an even texture, which looks no different from a step closer.
 _EVEN_TEXTURE = 20
 # Silhouettes and the like have little detail, and it survives every edit well.
 _PLAIN_EDGES = 14
-_TWO_TONE = 105  # Only black and white spread so widely.
 _PLAIN = 0.006
 # The share that may differ at any one spot. Brightening burns out some detail.
 _SPOT, _PLAIN_SPOT, _BRIGHTENED_SPOT = 0.6, 0.25, 0.9
@@ -39,7 +37,7 @@ def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
         overlay = align(first, second, placement, side)
         if overlay is None:
             return False
-        mismatch = _measure_mismatch(overlay, _find_uncaptioned(overlay))
+        mismatch = _measure_mismatch(overlay, find_uncaptioned(overlay, anywhere=True))
         worst = max(worst, mismatch)
         # Within one frame both are sampled alike, so a rough look is nearly as exact as a close one.
         unmoved = np.allclose(overlay.placement, Placement(), atol=0.01)
@@ -51,47 +49,45 @@ def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
         return False
 
     edges = _count_edges(overlay.first), _count_edges(overlay.second)
-    plain = min(count.max() for count in edges) < _PLAIN_EDGES or first.grey.std() > _TWO_TONE
-    rows = _find_uncaptioned(overlay)
+    plain = min(count.max() for count in edges) < _PLAIN_EDGES or _is_two_tone(first)
+    rows = find_uncaptioned(overlay, anywhere=plain)
     if plain:  # Here a part that differs is a caption only if it has the many edges of writing.
-        rows |= ~_find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)
+        rows |= ~find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)
+    # On paper, a line more makes another document.
+    elif (writing := find_writing(overlay)) is not None and not _is_paper(first):
+        rows = ~writing
     if _measure_mismatch(overlay, rows) > _allow_mismatch(first, second, overlay.placement, plain):
         return False
     brightening = _measure_brightening(first, second, overlay, rows)
     if brightening is None:
         return False
-    error, energy = _square(overlay)
-    spot = (blur(error, 3) / (blur(energy, 3) + 0.15))[rows].max()
+    error, energy = overlay.squares
+    spot = (blur(error * rows[:, None], 3) / (blur(energy, 3) + 0.15))[rows].max()
     return bool(spot <= (_BRIGHTENED_SPOT if brightening > 3 else _PLAIN_SPOT if plain else _SPOT))
-
-
-def _square(overlay: Overlay) -> tuple[Floats, Floats]:
-    return np.square(overlay.first - overlay.second), np.square(overlay.first) + np.square(overlay.second)
 
 
 def _measure_mismatch(overlay: Overlay, rows: Rows) -> float:
     """0 for the same detail, about 1 for unrelated detail or none."""
-    error, energy = _square(overlay)
+    error, energy = overlay.squares
     return float((error[rows].sum() + 0.01) / (energy[rows].sum() + 0.01))
 
 
-def _find_uncaptioned(overlay: Overlay) -> Rows:
-    """The rows that are left without a caption's band: at the top, at the bottom, at both, or nowhere."""
-    error, energy = (values.sum(axis=1) for values in _square(overlay))
-    y = (np.arange(len(error)) + 0.5) / len(error)
-    choices = np.array([y > 0, y > 0.32, y < 0.68, (y > 0.2) & (y < 0.8)])
-    mismatch = (choices @ error + 0.01) / (choices @ energy + 0.01)
-    mismatch[0] *= 0.7  # Rows are given up only for a clear gain.
-    return choices[mismatch.argmin()].copy()
+def _is_two_tone(sketch: Sketch) -> bool:
+    """Whether it is nearly all black and white, with a fair share of each."""
+    black, white = np.mean(sketch.grey < 30), np.mean(sketch.grey > 225)
+    return bool(black + white > 0.8 and min(black, white) > 0.08)
+
+
+def _is_paper(sketch: Sketch) -> bool:
+    """Whether most of it is of one light tone, with little colour in the rest."""
+    tone = np.median(sketch.grey)
+    light = tone > 200 and np.mean(np.abs(sketch.grey - tone) < 12) > 0.6
+    return bool(light and np.ptp(sketch.colours, axis=2).mean() < 8)
 
 
 def _count_edges(detail: Floats) -> NDArray[np.int64]:
     """For each row, how often strong detail begins or ends along it."""
     return np.count_nonzero(np.diff(detail > 0.4, axis=1), axis=1)
-
-
-def _find_near(rows: Rows, share: float) -> Rows:
-    return np.convolve(rows, np.ones(2 * int(share * len(rows)) + 1), "same") > 0
 
 
 def _allow_mismatch(first: Sketch, second: Sketch, placement: Placement, plain: bool) -> float:
@@ -130,7 +126,7 @@ def _measure_brightening(first: Sketch, second: Sketch, overlay: Overlay, rows: 
         )
     ]
     border = round(0.07 * min(overlay.size))  # The blur has seen different things beyond it.
-    inner = ~_find_near(~rows, 0.05)
+    inner = ~find_near(~rows, 0.05)
     sample = slice(border, -border - 1, 4)
     dark, bright = sorted((colours[inner][sample, sample] for colours in laid), key=np.mean)
     if not dark.size:
