@@ -16,10 +16,11 @@ CBIR = str(Path(sys.executable).with_name("cbir"))
 
 
 def wait_until(condition, what, seconds=120):
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"gave up waiting for {what}"
+        time.sleep(min(0.1 + waited / 10, 1))  # On a busy machine, asking often only adds to the load.
     return result
 
 

@@ -150,7 +150,10 @@ def _save(
     )
     for due in {outcome.waits_for for outcome in outcomes}:
         ids = [outcome.image.pk for outcome in outcomes if outcome.waits_for == due]
-        Image.objects.filter(id__in=ids).update(due=due, revision=revision, **leases.RELEASED)
+        Image.objects.filter(id__in=ids).update(due=due, **leases.RELEASED)
+    # A picture in the bin keeps its revision, which says whether it was there when the bin was emptied.
+    saved = Image.objects.filter(id__in=[outcome.image.pk for outcome in outcomes])
+    saved.exclude(status=Image.Status.BINNED).update(revision=revision)
     for outcome in outcomes:
         if outcome.error:
             failed = Image.objects.filter(id=outcome.image.pk)

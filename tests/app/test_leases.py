@@ -10,7 +10,7 @@ from django.utils import timezone
 from retrieval.models import Feature, Image
 from retrieval.services import deletion, extraction, learned, leases, originals, renditions
 from retrieval.vision.descriptors import DESCRIPTORS
-from tests.app.helpers import add, extract_all
+from tests.app.helpers import add, extract_all, run_jobs
 from tests.pictures import noise
 
 
@@ -127,6 +127,14 @@ def test_a_picture_that_fails_in_the_bin_stays_there(empty, picture, data_folder
     assert Image.objects.get().status == Image.Status.BINNED
     deletion.restore(empty, [picture.pk])
     assert Image.objects.get().status == Image.Status.FAILED
+
+
+def test_a_picture_that_is_described_in_the_bin_still_goes_when_that_is_emptied(empty, picture):
+    deletion.to_bin(empty, [picture.pk])
+    deletion.start_emptying_bin(empty)
+    extract_all()
+    run_jobs()
+    assert not Image.objects.exists()
 
 
 def test_a_picture_that_is_deleted_meanwhile_leaves_no_features(empty, monkeypatch):

@@ -1,5 +1,6 @@
 """Faults at seeded moments, while users work. `benchmarks/faults.py` sets the seed and the rounds."""
 
+import csv
 import os
 import random
 import time
@@ -105,7 +106,7 @@ def kill_export_and_restore(storm):
     storm.interrupt(spare, "restore", backup, begun=(spare.folder / "data" / "originals").exists, within=0.05)
     spare.run("restore", backup)
     lines = spare.run("labels", "--collection", SLUG).stdout.splitlines()[1:]
-    names = [line.split(",")[0] for line in lines]
+    names = [row[0] for row in csv.reader(lines)]
     assert promised <= set(names)
     assert len(names) == len(set(names))
     assert spare.json("verify")["findings"] == []

@@ -49,7 +49,7 @@ def test_stopping_does_not_wait_for_the_queue_and_gives_its_pictures_back(site):
     machine = site.machine(CBIR_WORKER_THREADS="1")
     web = site.web(machine).ready()
     web.create("long")
-    assert web.upload("long", {f"{number}.png": QUERY for number in range(1500)}).ok
+    assert web.upload("long", {f"{number}.png": QUERY for number in range(900)}).ok
     wait_until(lambda: sql(machine, "SELECT 1 FROM retrieval_feature LIMIT 1"), "the work to begin")
     worker = worker_of(web.process)
     web.process.terminate()

@@ -38,7 +38,7 @@ class Traffic:
 
     def __init__(self, site, seed, faults=True, uploaders=2, pause=0.8):
         self.site, self.seed, self.faults, self.pause = site, seed, faults, pause
-        self.uploaded, self.labels, self.deletions, self.answers = {}, {}, [], Counter()
+        self.uploaded, self.labels, self.deletions, self.answers = {}, {}, {}, Counter()
         self._unlabelled, self._numbers, self._stop = [], count(1), threading.Event()
         self._users = [*[self._upload] * uploaders, self._label, self._delete, self._search, self._search]
 
@@ -70,10 +70,12 @@ class Traffic:
     def check(self):
         """Every promise was kept, whichever process is asked."""
         first = self.site.webs[0].ready()
-        for job in self.deletions:
+        for job, slug in self.deletions.items():
             wait_until(
                 lambda job=job: first.json("GET", f"/jobs/{job}")["state"] == "done", f"deletion {job}"
             )
+            left = first.ask("GET", f"/collections/{slug}")
+            assert left.status_code == 404 or left.json()["binned"] == 0
         for web in self.site.webs:
             hits = assert_found_once(web.ready(), SLUG, self.uploaded)
             categories = {hit["id"]: hit["category"] for hit in hits.values()}
@@ -137,7 +139,7 @@ class Traffic:
                 path += "/bin"
                 self._ask(chance, "POST", path, json={"filter": {}})
             if job := self._ask(chance, "DELETE", path):
-                self.deletions.append(job["id"])
+                self.deletions[job["id"]] = slug
             self._upload(chance, dict([files.popitem()]))
 
     def _search(self, chance):
