@@ -21,7 +21,7 @@ _IN_PROCESS = {"polling_interval": 0.1}
 _REDIS = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True, "max_retries": 0}
 
 # Celery's Django fix-up would import from the working folder, and reconnect to the database for each task.
-app = Celery("cbir", fixups=set())
+app = Celery("cbir", fixups=[])
 app.conf.update(
     broker_url=settings.BROKER_URL,
     broker_transport_options=_IN_PROCESS if settings.BROKER_URL == IN_PROCESS_BROKER else _REDIS,
