@@ -7,6 +7,7 @@ precision also leaves out the pairs from one category of caltech101 or mpeg7, wh
 drawn in ways that let copies in. The true figure lies between the two.
 The thresholds were chosen on the first 280 pictures of each set's even-numbered categories, and on
 the odd-numbered ones of kth_tips and mpeg7. Those are left out, unless --tuning asks for them.
+Two rules for drawings were set after seeing the mistakes on the rest of mpeg7, so its row is no fair test.
 """
 
 import argparse

@@ -166,6 +166,17 @@ def test_silhouettes_that_differ_by_a_thin_limb_are_no_copies():
     assert group(images) == []
 
 
+def test_the_strokes_of_a_busy_drawing_are_not_taken_for_a_caption():
+    def comb(length):
+        image = Image.new("L", (300, 300))
+        ImageDraw.Draw(image).rectangle((20, 30, 280, 170), 255)
+        for x in range(20, 280, 28):
+            ImageDraw.Draw(image).rectangle((x, 170, x + 10, length), 255)
+        return image
+
+    assert group([comb(240), comb(285), comb(240).reduce(2)]) == [[0, 2]]
+
+
 def test_phone_shots_of_one_subject_stay_apart_and_their_copies_are_found():
     shots = [Image.fromarray(decode(path.read_bytes()).rgb) for path in sorted(dataset("camera").iterdir())]
     copies = [edit(shot, Random(0)) for edit, shot in zip(EDITS, shots, strict=False)]

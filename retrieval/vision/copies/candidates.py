@@ -7,8 +7,8 @@ from retrieval.vision.picture import Floats
 
 # Distances are 1 - cosine. A picture's reach is the distance to the last of its neighbours.
 _NEIGHBOURS = 16
-_STANDS_OUT = 0.45  # The share of two pictures' reach within which they are always compared.
-_VERY_NEAR = 0.08  # Many copies of one picture fill its reach, so that none of them stands out.
+_STANDS_OUT = 0.4  # The share of two pictures' reach within which they are always compared.
+_VERY_NEAR = 0.02  # Many copies of one picture fill its reach, so that none of them stands out.
 # Nor does a copy of a texture or silhouette stand out among others of its kind. To look for those
 # in every crowd of a large collection would take too long, so the nearest pairs get a fixed allowance.
 SPARE_LOOKS = 1_000

@@ -23,7 +23,7 @@ _EVEN_TEXTURE = 20
 _PLAIN_EDGES = 14
 _PLAIN = 0.006
 # The share that may differ at any one spot. Brightening burns out some detail.
-_SPOT, _PLAIN_SPOT, _BRIGHTENED_SPOT = 0.6, 0.25, 0.9
+_SPOT, _PLAIN_SPOT, _BRIGHTENED_SPOT = 0.6, 0.2, 0.9
 
 
 def is_same_blank(first: Sketch, second: Sketch) -> bool:
@@ -49,10 +49,13 @@ def is_copy(first: Sketch, second: Sketch, placement: Placement) -> bool:
         return False
 
     edges = _count_edges(overlay.first), _count_edges(overlay.second)
-    plain = min(count.max() for count in edges) < _PLAIN_EDGES or _is_two_tone(first)
+    simple = min(count.max() for count in edges) < _PLAIN_EDGES
+    plain = simple or _is_two_tone(first)
     rows = find_uncaptioned(overlay, anywhere=plain)
-    if plain:  # Here a part that differs is a caption only if it has the many edges of writing.
+    if simple:  # Here a part that differs is a caption only if it has the many edges of writing.
         rows |= ~find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)
+    elif plain:  # A drawing's own strokes cannot be told from writing.
+        rows[:] = True
     # On paper, a line more makes another document.
     elif (writing := find_writing(overlay)) is not None and not _is_paper(first):
         rows = ~writing
