@@ -88,8 +88,8 @@ def _timings(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
     for tool in TOOLS:
         browser.post(f"/c/big/tidy/{tool}/again/", allow_redirects=False)
         yield f"{tool} job, s", seconds(_wait_for, browser, browser.post(f"{API}/{tool}").json()["job"]["id"])
-    job = browser.post(f"{API}/evaluations", json={"methods": ["auto", "diamond-hu"]}).json()["id"]
-    yield "evaluation job (auto, diamond-hu), s", seconds(_wait_for, browser, job)
+    job = browser.post(f"{API}/evaluations", json={"methods": ["auto"], "sample": 1}).json()["id"]
+    yield "evaluation job (auto, a query a category), s", seconds(_wait_for, browser, job)
     evaluation = f"/c/big/evaluations/{job}/"
     pages = PAGES | {"an evaluation": evaluation, "an evaluation, a category": f"{evaluation}categories/1/"}
     for name, path in pages.items():
