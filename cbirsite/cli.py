@@ -42,6 +42,10 @@ def _run(arguments: list[str]) -> None:
 
     try:
         django.setup()
+        if arguments[0] in ("changepassword", "createsuperuser", "dumpdata", "shell"):
+            from retrieval.services import startup
+
+            startup.prepare_database()
         execute_from_command_line(["cbir", *arguments])
     except ImproperlyConfigured as error:
         sys.exit(f"cbir: {error}")

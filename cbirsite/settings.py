@@ -31,7 +31,7 @@ if bucket := env.bucket():
 
 INSTALLED_APPS = [
     "retrieval",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -11,3 +11,4 @@ urlpatterns = [
 
 handler403 = "retrieval.views.errors.forbidden"
 handler404 = "retrieval.views.errors.not_found"
+handler500 = "retrieval.views.errors.server_error"

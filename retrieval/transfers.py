@@ -51,5 +51,5 @@ def original_download(image: Image) -> HttpResponse:
 
 def backup_download(collection: Collection | None) -> StreamingHttpResponse:
     headers = attachment(export.file_name(collection)) | {"Cache-Control": "no-store"}
-    chunks = export.stream(collection, export.Report())
+    chunks = export.stream_whole(collection)
     return StreamingHttpResponse(chunks, content_type="application/zip", headers=headers)

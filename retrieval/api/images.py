@@ -63,9 +63,13 @@ class UploadReport(Schema):
     ids: list[int] = Field(..., description="Of the added.")
 
 
+class StrictFilter(ImageFilter, extra="forbid"):
+    """A key that is not known is refused: passed over, it would select every picture."""
+
+
 class Selection(Schema):
     ids: list[Id] | None = None
-    filter: ImageFilter | None = Field(None, description="Instead of ids: every picture that matches.")
+    filter: StrictFilter | None = Field(None, description="Instead of ids: every picture that matches.")
 
     def resolve(self, collection: Collection) -> list[int]:
         if (self.ids is None) == (self.filter is None):

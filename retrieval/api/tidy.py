@@ -1,4 +1,4 @@
-"""Each route starts a scan if the last is out of date. Ask again until `job.state` is "done"."""
+"""Each route starts a scan if the last is out of date. Ask again until its job is over."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ router = Router(auth=allow(Role.EDITOR))
 
 
 class Scan(Schema):
-    job: JobOut = Field(..., description='Ask again until its state is "done".')
+    job: JobOut = Field(..., description='Ask again while it is "queued" or "running".')
 
 
 class Named(Schema):

@@ -41,8 +41,12 @@ def from_path(path: Path) -> Iterator[Source]:
 
 def from_upload(name: str, file: BinaryIO) -> Iterator[Source]:
     """A seekable file, or what it holds if it is a ZIP. A name with a folder in it is kept as in a folder."""
-    name = clean_name(name)
-    return iter(()) if is_clutter(name) else _from_file(file, name, in_folder="/" in name)
+    cleaned = clean_name(name)
+    return (
+        iter(())
+        if is_clutter(cleaned)
+        else _from_file(file, cleaned, in_folder="/" in cleaned or name.startswith("./"))
+    )
 
 
 def _from_folder(folder: Path, prefix: str, root: Path, seen: set[Path]) -> Iterator[Source]:

@@ -1,6 +1,7 @@
 """What all commands share: a ready database, JSON output, and mistakes told in one line."""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
@@ -41,6 +42,7 @@ class Command(BaseCommand):
         except (OperationalError, InterfaceError) as error:
             self.fail(f"The database cannot be used: {str(error).splitlines()[0]}")
         except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
             sys.exit(1)
         except OSError as error:
             self.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))

@@ -13,8 +13,8 @@ from django.db import Error, connection
 
 from retrieval import limits
 from retrieval.errors import ModelUnavailableError, UserError
-from retrieval.models import Collection, Job
-from retrieval.services import extraction, job_kinds, jobs, learned, workers
+from retrieval.models import Collection, Image, Job
+from retrieval.services import choice, extraction, job_kinds, jobs, learned, workers
 from retrieval.services.outages import first_line, patiently
 from retrieval.vision.encoders import MODELS
 
@@ -101,8 +101,13 @@ def run_job(job: Job, title: str) -> Job:
     return job
 
 
-def finish_pending(collection: Collection) -> None:
-    """Before reading a collection: does what an interrupted run, an upgrade or an outage left undone."""
-    if collection.images.filter(due__gt="").exists() and not workers.alive().exists():
+def finish_pending(collection: Collection | None) -> None:
+    """Does what an interrupted run, an upgrade or an outage left undone, or helps a worker that is at it."""
+    if (collection.images if collection else Image.objects).filter(due__gt="").exists():
         with extracting(collection):
             pass
+
+
+def save_index(collection: Collection) -> None:
+    """Loading the default method's spaces saves them, so that the next process starts at once."""
+    choice.spaces(collection, choice.method(collection, choice.AUTO).weights)

@@ -59,6 +59,6 @@ def _covers(collection: Collection, method: Method, usable: list[str]) -> bool:
         return True
     if not models.issubset(usable):
         return False
-    described = min(len(space.ids) for space in spaces(collection, method.weights).values())
+    sizes = [len(space.ids) for space in spaces(collection, method.weights).values()]
     waiting = collection.images.live().filter(due__in=models)
-    return described > 0 and not waiting[int(described * BEHIND) :].exists()
+    return min(sizes) > (1 - BEHIND) * max(sizes) and not waiting[int(min(sizes) * BEHIND) :].exists()

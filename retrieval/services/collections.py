@@ -85,6 +85,6 @@ def _lookup(name_or_slug: str) -> Collection | None:
 def _free_name(name: str, own_id: int = 0) -> str:
     Setting.locked("collections")
     name = names.checked(name, "collection")
-    if Collection.objects.filter(key=names.key(name)).exclude(pk=own_id).exists():
-        raise UserError(f"There is already a collection named {name!r}.")
+    if (other := _lookup(name)) and other.pk != own_id:
+        raise UserError(f"There is already a collection {other.name!r}, with the slug {other.slug}.")
     return name

@@ -40,8 +40,9 @@ def _among(collection: Collection, ids: list[int]) -> ImageQuerySet:
     return collection.images.filter(id__in=ids)
 
 
-def start_emptying_bin(collection: Collection) -> Job:
-    return jobs.start(EMPTY_BIN, collection, up_to=collection.revision)
+def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
+    """`seen` is the revision at which the user looked at the bin."""
+    return jobs.start(EMPTY_BIN, collection, up_to=collection.revision if seen is None else seen)
 
 
 def empty_bin(job: Job, progress: Progress) -> dict[str, int]:

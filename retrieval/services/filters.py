@@ -38,7 +38,7 @@ class ImageFilter(Options):
             labels |= Q(category__in=[categories.find(collection, name) for name in self.category])
         images = collection.images.filter(labels, status=status)
         if self.name:
-            part = names.tidy(self.name)
+            part = names.storable(self.name).strip()
             # SQLite's quicker LIKE knows the cases of ASCII letters only.
             images = images.filter(
                 Q(name__icontains=part) if part.isascii() else Q(name__iregex=re.escape(part))

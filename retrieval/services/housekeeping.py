@@ -11,6 +11,7 @@ from django.utils import timezone
 from retrieval.models import LabelChange, SignInLink, Worker
 
 from . import accounts, originals, upgrades
+from .maintenance import restore_upload
 
 
 def tidy() -> None:
@@ -25,3 +26,4 @@ def tidy() -> None:
             if partial.stat().st_mtime < time.time() - 3600:
                 partial.unlink()
     originals.sweep()
+    restore_upload.discard_abandoned()

@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]
 Handler = Callable[[Job, Progress], Any]
 
 # The kinds that only an administrator can start, or cancel.
-ADMINISTRATIVE = ("delete-collection", "empty-bin", "recompute", "export", "restore", "verify")
+ADMINISTRATIVE = ("delete-collection", "empty-bin", "recompute", "restore", "verify")
 
 
 class InterruptedJobError(Exception):
@@ -34,7 +34,7 @@ def start(kind: str, collection: Collection | None, **params: Any) -> Job:
     """Queues a job, unless the same one is under way."""
     same = Job.objects.filter(kind=kind, collection=collection, state__in=Job.OPEN)
     return next((job for job in same if job.params == params), None) or Job.objects.create(
-        kind=kind, collection=collection, params=params
+        kind=kind, collection=collection, params=params, revision=collection.revision if collection else 0
     )
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from django.db import transaction
 
+from retrieval import limits
 from retrieval.errors import NotFoundError
 from retrieval.files import labels
 from retrieval.models import Collection, Image, LabelChange
 
-from . import categories
+from . import categories, names
 from .batches import batched
 
 
@@ -33,7 +34,7 @@ def assign_each(collection: Collection, wanted: Mapping[int, str]) -> LabelChang
             Image.objects.filter(id__in=ids).update(category=after)
     name = categories.names_by_id(collection)
     return collection.label_changes.create(
-        moves=[[name[before], name[after], ids] for (before, after), ids in moves.items()],
+        moves=[[before, name[before], after, ids] for (before, after), ids in moves.items()],
         count=sum(map(len, moves.values())),
     )
 
@@ -46,8 +47,10 @@ def undo(collection: Collection, change_id: int) -> LabelChange:
     if change is None:
         raise NotFoundError("That change can no longer be undone.")
     name = categories.names_by_id(collection)
-    moves = {pk: (before, after) for before, after, moved in change.moves for pk in moved}
-    wanted = {pk: moves[pk][0] for pk, now in _categories_of(collection, moves) if name[now] == moves[pk][1]}
+    moves = {
+        pk: (name.get(before, old_name), after) for before, old_name, after, ids in change.moves for pk in ids
+    }
+    wanted = {pk: moves[pk][0] for pk, now in _categories_of(collection, moves) if now == moves[pk][1]}
     change.delete()
     return assign_each(collection, wanted)
 
@@ -55,8 +58,17 @@ def undo(collection: Collection, change_id: int) -> LabelChange:
 def import_rows(
     collection: Collection, rows: list[labels.LabelRow]
 ) -> tuple[LabelChange, list[labels.Problem]]:
+    too_long = f"Its category has more than {limits.TITLE_LENGTH} characters."
+    refused = {
+        row.line: labels.Problem(row.line, row.name, too_long)
+        for row in rows
+        if len(names.tidy(row.category)) > limits.TITLE_LENGTH
+    }
+    rows = [row for row in rows if row.line not in refused]
     matches = labels.match_rows(rows, collection.images.live().values_list("id", "name", "sha256"))
-    return assign_each(collection, matches.categories), matches.problems
+    return assign_each(collection, matches.categories), sorted(
+        [*refused.values(), *matches.problems], key=lambda problem: problem.line
+    )
 
 
 def export_csv(collection: Collection) -> Iterator[str]:

@@ -6,10 +6,15 @@ from retrieval import limits
 from retrieval.errors import UserError
 
 
+def storable(text: str) -> str:
+    """Composed, with a space for each control character."""
+    visible = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    return unicodedata.normalize("NFC", visible)
+
+
 def tidy(name: str) -> str:
-    """The name as it is shown: composed, on one line, with single spaces."""
-    visible = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in name)
-    return unicodedata.normalize("NFC", " ".join(visible.split()))
+    """The name as it is shown: on one line, with single spaces."""
+    return " ".join(storable(name).split())
 
 
 def key(name: str) -> str:

@@ -8,6 +8,7 @@ import hashlib
 import socket
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, cast
 
@@ -61,8 +62,11 @@ def exists(sha256: str) -> bool:
 
 
 def ensure(sha256: str, data: bytes) -> None:
-    if not exists(sha256):
-        write(sha256, data)
+    """Stores the file, unless it is there and sound."""
+    with suppress(FileNotFoundError):
+        if read(sha256) == data:
+            return
+    write(sha256, data)
 
 
 def check_place() -> None:

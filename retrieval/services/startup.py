@@ -28,6 +28,11 @@ _retries: dict[str, tuple[float, float]] = {}  # by model: when to try again, an
 
 def prepare_database() -> None:
     """Creates or migrates it, and makes due whatever an upgrade has outdated."""
+    if connection.vendor == "sqlite" and connection.cursor().execute("PRAGMA journal_mode").fetchone() != (
+        "wal",
+    ):
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            connection.cursor().execute("PRAGMA journal_mode=WAL")
     if _unapplied():
         with _alone():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
@@ -79,11 +84,10 @@ def _unapplied() -> bool:
 def _alone() -> Iterator[None]:
     """One process at a time and in one transaction, so that a migration that is killed leaves no trace."""
     if connection.vendor == "sqlite":
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            connection.cursor().execute("PRAGMA journal_mode=WAL")
-            # Migrations turn these checks off, which SQLite cannot do inside a transaction.
-            with connection.constraint_checks_disabled(), transaction.atomic():
-                yield
+        # Migrations turn the constraint checks off, which SQLite cannot do inside a transaction.
+        lock = FileLock(settings.DATA_DIR / "migrate.lock")
+        with lock, connection.constraint_checks_disabled(), transaction.atomic():
+            yield
     else:
         with transaction.atomic():
             connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])

@@ -1,7 +1,7 @@
 // Ticking pictures: by click or Space, with Shift for a range, or all that a filter matches.
 
 export function enableSelection(form) {
-  const boxes = [...form.querySelectorAll(".tile > input")];
+  const boxes = [...form.querySelectorAll(".tile > [type=checkbox]")];
   const all = form.querySelector("[data-all]");
   const counter = form.querySelector("[data-count]");
   let anchor = null;

@@ -54,16 +54,23 @@ function post(batch) {
 
 function refuse({ name, reason }) {
   const [item, title] = [document.createElement("li"), document.createElement("strong")];
-  title.textContent = name;
+  title.textContent = name.replace(/^\.\//, "");
   item.append(title, ` ${reason}`);
   refused.append(item);
   tally.refused += 1;
 }
 
+const cannotRead = (path, error) => refuse({ name: path, reason: `The browser could not read it: ${error.message}` });
+const isReadable = ({ file, path }) => file.slice(0, 1).arrayBuffer().catch((error) => cannotRead(path, error));
+
 async function send(batch) {
   let answer = await post(batch);
   for (const pause of PAUSES) {
     if (answer.status > 0 && answer.status < 500) break;
+    // A file that was moved or changed after the drop makes its whole request fail.
+    const readable = await Promise.all(batch.items.map(isReadable));
+    batch.items = batch.items.filter((_, index) => readable[index]);
+    if (!batch.items.length) return underWay.delete(batch);
     await new Promise((resolve) => setTimeout(resolve, pause));
     answer = await post(batch);
   }
@@ -95,16 +102,23 @@ function start() {
 }
 
 function add(items) {
-  // One folder that has folders in it is the root of the names, as it is for `cbir ingest`.
+  // Names start below a single folder, as they do for `cbir ingest`, so bringing it again finds them.
   const parts = items.map(({ path }) => path.split("/"));
-  const rooted = parts.every((each) => each.length > 1 && each[0] === parts[0][0]) && parts.some((each) => each.length > 2);
+  const rooted = parts.every((each) => each.length > 1 && each[0] === parts[0][0]);
+  const flat = rooted && parts.every((each) => each.length === 2 || /^[.@_]/.test(each[1]));
+  const byFolder = form.elements.by_folder.checked;
+  const category = form.elements.category.value || (flat && byFolder && parts[0]?.[0].slice(0, 200)) || "";
   let batch = null;
   items.forEach(({ file }, index) => {
+    const path = rooted ? [".", ...parts[index].slice(1)].join("/") : parts[index].join("/");
+    if (file.size > form.dataset.megabytes * 2 ** 20 && !/\.zip$/i.test(path)) {
+      return refuse({ name: path, reason: `The file is larger than ${form.dataset.megabytes} MB.` });
+    }
     if (!batch || batch.items.length === BATCH_FILES || batch.bytes + file.size > BATCH_BYTES) {
-      batch = { items: [], bytes: 0, category: form.elements.category.value, byFolder: form.elements.by_folder.checked };
+      batch = { items: [], bytes: 0, category, byFolder };
       queue.push(batch);
     }
-    batch.items.push({ file, path: parts[index].slice(rooted ? 1 : 0).join("/") });
+    batch.items.push({ file, path });
     batch.bytes += file.size;
     tally.bytes += file.size;
   });
@@ -123,7 +137,7 @@ async function walk(entry) {
     }
     return found.flat(2);
   } catch (error) {
-    refuse({ name: path, reason: `The browser could not read it: ${error.message}` });
+    cannotRead(path, error);
     return [];
   }
 }

@@ -32,7 +32,7 @@ def restore(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.ADMINISTRATOR, "POST")
 def empty(request: HttpRequest, collection: Collection) -> HttpResponse:
-    deletion.start_emptying_bin(collection)
+    deletion.start_emptying_bin(collection, *numbers(request.POST, "seen")[:1])
     return back(request)
 
 

@@ -1,8 +1,10 @@
 """Pages that say what went wrong."""
 
+import sys
+
 from django.contrib import messages
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
@@ -18,8 +20,7 @@ class UserErrorMiddleware(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OSError | OperationalError | InterfaceError):
-            context = {"title": "Try again in a moment", "message": describe_outage(error)}
-            return HttpResponse(render_to_string("error.html", context), status=503)
+            return server_error(request)
         if not isinstance(error, UserError):
             return None
         if request.method == "POST" and "Referer" in request.headers:
@@ -34,7 +35,19 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _explain(request, 403, "Not allowed", str(exception) or "Your account cannot do this.")
 
 
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Rendered without the request, whose user may be out of reach."""
+    error = sys.exception()
+    if isinstance(error, OSError | OperationalError | InterfaceError):
+        status, title, message = 503, "Try again in a moment", describe_outage(error)
+    else:
+        status, title, message = 500, "Something went wrong", "The server's log has the details."
+    return HttpResponse(render_to_string("error.html", {"title": title, "message": message}), status=status)
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such route."}, status=404)
     return _explain(request, 404, "Not found", "There is nothing at this address.")
 
 

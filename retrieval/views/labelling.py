@@ -61,7 +61,7 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
         collection, uploaded_labels(files[0], request.POST.get("encoding", ""))
     )
     context = {"collection": collection, "change": change, "problems": problems}
-    context["given"] = sorted({after for _, after, _ in change.moves if after})
+    context["given"] = collection.categories.filter(id__in={after for _, _, after, _ in change.moves})
     return render(request, "labels_report.html", context)
 
 

@@ -37,13 +37,14 @@ def look_again(request: HttpRequest, collection: Collection, kind: str) -> HttpR
 
 @page(Role.EDITOR, "GET", "POST")
 def duplicates(request: HttpRequest, collection: Collection) -> HttpResponse:
-    if request.method == "POST":
-        return binned(
-            request,
-            collection,
-            copies.spare(collection) if "all" in request.POST else numbers(request.POST, "id"),
-        )
     job = scans.latest(collection, copies.KIND)
+    if request.method == "POST":
+        _check_shown(request, job)
+        # On this page the ticks decide. "All" adds every copy but the best on the other pages.
+        elsewhere = set(copies.spare(collection) if "all" in request.POST else ()) - set(
+            numbers(request.POST, "shown")
+        )
+        return binned(request, collection, [*elsewhere, *numbers(request.POST, "id")])
     paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
     outdated = scans.is_outdated(job, reads_labels=False)
     return _render(

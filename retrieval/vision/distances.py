@@ -56,5 +56,5 @@ def _squares(queries: Floats, vectors: Floats) -> Floats:
     squares = np.empty((len(queries), len(vectors)), np.float32)
     for query, row in zip(queries, squares, strict=True):
         pointers = map(faiss.swig_ptr, (row, query, vectors))
-        faiss.fvec_L2sqr_ny(*pointers, len(query), len(row))  # type: ignore[attr-defined]
+        faiss.fvec_L2sqr_ny(*pointers, len(query), len(row))
     return squares

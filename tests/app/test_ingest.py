@@ -68,6 +68,13 @@ def test_uploading_again_mends_a_picture_whose_original_was_lost(empty, data_fol
     assert empty.images.live().get().features.exists()
 
 
+def test_an_upload_does_not_trust_a_damaged_file_of_its_hash(empty):
+    add(empty, {"a.png": noise(1)})
+    originals.write(originals.digest(noise(1)), b"junk")
+    add(empty, {"b.png": noise(1)})
+    assert originals.read(originals.digest(noise(1))) == noise(1)
+
+
 def test_the_api_takes_zips_and_paths_and_answers_before_extraction(empty, api):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as file:

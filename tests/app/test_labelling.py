@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from retrieval.models import Collection, Image
-from retrieval.services import categories, collections, labelling, names, originals
+from retrieval.services import categories, collections, deletion, labelling, names, originals
 from tests.app.helpers import add, ids, labels, run_jobs, upload
 from tests.pictures import noise, photograph
 
@@ -43,6 +43,27 @@ def test_undo_leaves_what_was_changed_again_since(album):
     assert [labels(album)[f"cat/{number}.jpg"] for number in (1, 2)] == ["second", "cat"]
 
 
+def test_undo_survives_a_rename_and_brings_back_a_deleted_category(album):
+    change = labelling.assign(album, ids(album, "cat"), "hrose")
+    categories.rename(categories.find(album, "hrose"), "horse")
+    categories.delete(categories.find(album, "cat"))
+    labelling.undo(album, change.pk)
+    assert labels(album)["cat/1.jpg"] == "cat"
+
+
+def test_a_mistyped_filter_selects_nothing(album, api):
+    assert post(api, f"{API}/bin", {"filter": {"categories": ["cat"]}}).status_code == 422
+
+
+def test_what_is_binned_after_the_bin_was_looked_at_is_not_deleted_with_it(album, administrator):
+    deletion.to_bin(album, ids(album, "cat"))
+    seen = administrator.get("/c/album/bin/").context["collection"].revision
+    deletion.to_bin(album, ids(album, "rocket"))
+    administrator.post("/c/album/bin/empty/", {"seen": seen})
+    run_jobs()
+    assert (len(ids(album, "cat")), len(ids(album, "rocket"))) == (0, 4)
+
+
 def test_five_thousand_are_labelled_by_filter_and_by_id(empty, editor, api):
     shared = {"collection": empty, "size": 1, "width": 1, "height": 1, "added_at": timezone.now()}
     Image.objects.bulk_create(
@@ -71,12 +92,15 @@ def test_categories_are_renamed_merged_and_deleted(album, editor):
 
 
 def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album, editor):
-    sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\n".encode(
-        "utf-16"
-    )
+    sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\ncat/3.jpg;"
+    sheet = (sheet + "x" * 201).encode("utf-16")
     problems = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["problems"]
     assert labels(album)["cat/1.jpg"] == "Möbel"
-    assert [(problem.line, problem.name) for problem in problems] == [(5, "2.jpg"), (6, "gone.jpg")]
+    assert [(problem.line, problem.name) for problem in problems] == [
+        (5, "2.jpg"),
+        (6, "gone.jpg"),
+        (7, "cat/3.jpg"),
+    ]
 
 
 def test_an_encoding_can_be_named(album, api):

@@ -65,8 +65,8 @@ def test_each_filter_narrows_the_results(album, api):
     query = {"image_id": ids(album)[0]}
     assert names(found(api, **query, unlabelled=True)) == ["rocket/1.jpg"]
     assert names(found(api, **query, name="KET/3")) == ["rocket/3.jpg"]
-    Image.objects.filter(name="rocket/4.jpg").update(name="Été (4).jpg")
-    assert names(found(api, **query, name="éTÉ (")) == ["Été (4).jpg"]
+    Image.objects.filter(name="rocket/4.jpg").update(name="Été  (4).jpg")
+    assert names(found(api, **query, name="éTÉ  (")) == ["Été  (4).jpg"]
     assert names(found(api, **query, min_size=4000)) == ["rocket/2.jpg"]
     assert names(found(api, **query, until=week_ago)) == ["rocket/2.jpg"]
     assert len(found(api, **query, since=week_ago)) == len(found(api, **query, max_size=4000)) == 10

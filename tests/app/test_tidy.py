@@ -23,10 +23,12 @@ def test_copies_are_grouped_with_the_best_first_and_the_rest_binned_on_request(e
     mirrored = decoding.encode_jpeg(Picture(small.rgb[:, ::-1].copy()))
     add(empty, {"z.jpg": photograph("coffee", 1), "a.jpg": mirrored, "cat.jpg": photograph("cat", 1)})
     extract_all()
-    groups = scanned(editor, "/c/empty/tidy/copies/")["groups"]
+    found = scanned(editor, "/c/empty/tidy/copies/")
+    groups, everywhere = found["groups"], {"all": "", "job": found["job"].pk}
     assert [[image.name for image in group] for group in groups] == [["z.jpg", "a.jpg"]]
+    editor.post("/c/empty/tidy/copies/", everywhere | {"shown": ids(empty)})  # none of them ticked
     assert len(labels(empty)) == 3
-    editor.post("/c/empty/tidy/copies/", {"all": ""})
+    editor.post("/c/empty/tidy/copies/", everywhere)
     assert labels(empty).keys() == {"z.jpg", "cat.jpg"}
 
 
@@ -58,6 +60,14 @@ def test_the_api_suggests_and_groups(album, api):
     groups = asked(api, "groups")["groups"]
     assert groups
     assert all(len({subjects[pk] for pk in group}) == 1 for group in groups)
+
+
+def test_a_cancelled_scan_stays_cancelled_until_the_collection_changes(album, api):
+    url = "/api/v1/collections/album/groups"
+    api.post(f"/api/v1/jobs/{api.post(url).json()['job']['id']}/cancel")
+    assert api.post(url).json()["job"]["state"] == "cancelled"
+    labelling.assign(album, ids(album), "")
+    assert api.post(url).json()["job"]["state"] == "queued"
 
 
 def test_a_wrong_label_heads_the_list_and_is_put_right(album, api, editor):

@@ -42,12 +42,15 @@ def test_a_dropped_folder_is_indexed_and_a_dropped_picture_finds_its_like(page, 
     assert result_categories(page)[:4] == ["coffee"] * 4
 
 
-def test_a_batch_that_fails_is_sent_again(page, tmp_path):
+def test_a_batch_that_fails_is_sent_again_and_a_folder_that_grew_adds_only_what_is_new(page, tmp_path):
     create_collection(page, "Retried")
     page.route("**/images", lambda route: route.fulfill(status=503, json={"detail": "Busy."}), times=1)
     drop(page, write_folder(tmp_path / "few", {"a.png": noise(1), "b.png": noise(2)}))
     expect(page.locator("#summary")).to_have_text("2 added, 0 already there, 0 refused.")
     assert "503" in page.errors.pop()
+    page.reload()
+    drop(page, write_folder(tmp_path / "few", {"more/c.png": noise(3)}))
+    expect(page.locator("#summary")).to_have_text("1 added, 2 already there, 0 refused.")
 
 
 def test_a_pasted_picture_is_searched_for_and_steered_and_back_returns(page, things):

@@ -17,7 +17,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collections.find(options["collection"])
         foreground.finish_pending(collection)
-        foreground.run_job(copies.current(collection), "Looking for copies")
+        foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
         groups = [[image.name for image in group] for group in copies.groups(collection)]
         if options["json"]:
             self.print_json({"groups": groups})

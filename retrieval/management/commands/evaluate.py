@@ -38,9 +38,6 @@ class Command(base.Command):
         if trec:
             trec.mkdir(parents=True, exist_ok=True)
         foreground.finish_pending(collection)
-        if foreground.due(collection):  # A server is still at it, and figures of a part would mislead.
-            with foreground.extracting(collection):
-                pass
         report = Report(foreground.run_job(runs.start(collection, wanted), "Evaluating"))
         if wanted.methods and report.summary["skipped"]:
             raise UserError(report.warnings[-1])

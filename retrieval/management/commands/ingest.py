@@ -6,7 +6,7 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.files import sources
-from retrieval.services import choice, collections, ingest, labelling
+from retrieval.services import collections, ingest, labelling
 from retrieval.services.outages import patiently
 
 from .. import base, foreground, terminal
@@ -36,7 +36,7 @@ class Command(base.Command):
         ingest.settle(collection, report)
         if rows is not None:
             self.report_labels(labelling.import_rows(collection, rows)[1])
-        choice.spaces(collection, choice.method(collection, choice.AUTO).weights)  # saves the index
+        foreground.save_index(collection)
         if options["json"]:
             failed = [asdict(refusal) for refusal in report.failed]
             self.print_json({"added": len(report.added), "skipped": report.skipped, "failed": failed})

@@ -24,8 +24,7 @@ class Command(base.Command):
         if name and action == "enable":
             foreground.fetch_model(name)
             if not workers.alive().exists():
-                with foreground.extracting(None):
-                    pass
+                foreground.finish_pending(None)
         rows = learned.overview()
         if options["json"]:
             self.print_json({"models": rows})

@@ -5,7 +5,6 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.models import Collection
-from retrieval.services import choice
 from retrieval.services.maintenance import restore
 
 from .. import base, foreground, terminal
@@ -26,7 +25,7 @@ class Command(base.Command):
                 raise UserError(f"{file}: {error}") from error
         for collection in Collection.objects.filter(slug__in=report.collections):
             foreground.finish_pending(collection)
-            choice.spaces(collection, choice.method(collection, choice.AUTO).weights)  # saves the index
+            foreground.save_index(collection)
         if options["json"]:
             self.print_json(asdict(report))
         else:

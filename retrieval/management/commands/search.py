@@ -4,7 +4,7 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.files import single
-from retrieval.services import collections, examples, search
+from retrieval.services import collections, examples, progress, search, workers
 from retrieval.services.search_options import SearchOptions
 from retrieval.services.tidy import copies
 
@@ -32,11 +32,16 @@ class Command(base.Command):
         if options["csv"] and len(files) > 1:
             raise UserError("--csv takes one query at a time.")
         like, unlike = ([_example(path) for path in options[name]] for name in ("like", "unlike"))
-        foreground.finish_pending(collection)
+        if not workers.alive().exists():
+            foreground.finish_pending(collection)
+        elif pending := progress.pending(collection).count():
+            self.stderr.write(
+                f"Pictures still being indexed, which may be missing from the results: {pending:,}."
+            )
         if files or like or wanted.text:
             foreground.fetch_models_of(collection)
         if wanted.fold:
-            foreground.run_job(copies.current(collection), "Looking for copies")
+            foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
         for path in files or [""]:
             first = [_example(path)] if path else []
             results = search.run(search.Search(collection, wanted, first + like, unlike))

@@ -39,6 +39,8 @@ class Command(base.Command):
             demo.install()
         url = f"http://{shown}:{getattr(server, 'effective_port', port)}"
         self.say(f"cbir is running at {url}/ with its data in {settings.DATA_DIR}")
+        if host in EVERY_ADDRESS:
+            self.say("It answers to other names and addresses only if CBIR_ALLOWED_HOSTS lists them.")
         if settings.HTTPS:
             url = f"https://{settings.ALLOWED_HOSTS[0].lstrip('.').replace('*', shown)}"
         administrator = accounts.first_administrator()

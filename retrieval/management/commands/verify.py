@@ -20,14 +20,13 @@ class Command(base.Command):
         with terminal.progress_bar("Checking") as advance:
             findings = verify.check(repair, advance)
         summary = verify.summary(findings)
-        if summary["repaired"] and foreground.due(None):
-            with foreground.extracting(None):
-                pass
+        if summary["repaired"]:
+            foreground.finish_pending(None)
         if options["json"]:
             self.print_json(summary)
         else:
-            for line in findings or ["No damage was found."]:
-                self.say(str(line))
+            for line in map(str, findings) if findings else ["No damage was found."]:
+                self.say(line)
         if not summary["ok"]:
             advice = "" if repair else " `cbir verify --repair` rebuilds what it can."
             raise UserError(f"Damage found: {summary['damaged']:,}.{advice}")

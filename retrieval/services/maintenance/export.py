@@ -60,6 +60,18 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
     return report
 
 
+def stream_whole(only: Collection | None) -> Iterator[bytes]:
+    """For a download, which has no other way to say that an original is lost than to break off."""
+    report = Report()
+    with closing(stream(only, report)) as chunks:
+        for chunk in chunks:
+            if report.without_original:
+                raise UserError(
+                    f"The backup was broken off: {report.without_original[0]} is missing or altered."
+                )
+            yield chunk
+
+
 def file_name(collection: Collection | None) -> str:
     return f"{collection.slug if collection else 'cbir'}-{timezone.localdate()}.zip"
 

@@ -12,6 +12,7 @@ from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
 from retrieval.models import Collection, Feature, Image, LooseFile, Setting
 from retrieval.vision.decoding.header import MEDIA_TYPES
+from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
 
@@ -120,6 +121,13 @@ def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:
     return vectors
 
 
+def _due(lacking: list[Descriptor]) -> str:
+    """A model's name where only models' vectors lack, so that `auto` knows to do without that model."""
+    return min(
+        (each.model or Image.DUE_NOW for each in lacking), key=lambda due: due != Image.DUE_NOW, default=""
+    )
+
+
 def _insert(collection: Collection, arrivals: list[tuple[records.Picture, Vectors]]) -> int:
     same_bytes = Image.objects.filter(sha256__in={picture.sha256 for picture, _ in arrivals})
     known = set(same_bytes.values_list("collection", "name", "sha256"))
@@ -129,14 +137,14 @@ def _insert(collection: Collection, arrivals: list[tuple[records.Picture, Vector
         return 0
     revision = collection.touch()
     category_ids = categories.ids_for(collection, {picture.category for picture, _ in new})
-    wanted = {descriptor.name for descriptor in learned.descriptors()}
+    wanted = learned.descriptors()
     images = Image.objects.bulk_create(
         Image(
             collection=collection,
             category_id=category_ids[picture.category],
             status=Image.Status[picture.status.upper()],
             media_type=MEDIA_TYPES[picture.format],
-            due="" if picture.error or wanted <= vectors.keys() else Image.DUE_NOW,
+            due="" if picture.error else _due([each for each in wanted if each.name not in vectors]),
             revision=revision,
             **picture.model_dump(exclude={"category", "status", "has_original"}),
         )

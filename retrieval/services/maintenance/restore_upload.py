@@ -21,7 +21,6 @@ FOLDER = "restoring"
 
 def start(upload: File) -> Job:
     Reader(cast(BinaryIO, upload.file))  # What is no backup at all is refused at once.
-    discard_abandoned()
     return jobs.start(
         KIND, None, path=default_storage.save(f"{FOLDER}/{time.time():.0f}-{uuid.uuid4().hex}.zip", upload)
     )

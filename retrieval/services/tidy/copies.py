@@ -24,8 +24,8 @@ logger = logging.getLogger(__name__)
 KIND = "duplicates"
 
 
-def current(collection: Collection) -> Job:
-    return scans.current(collection, KIND, reads_labels=False)
+def current(collection: Collection, retry: bool = False) -> Job:
+    return scans.current(collection, KIND, reads_labels=False, retry=retry)
 
 
 def scan(job: Job, progress: Progress) -> dict[str, int]:

@@ -45,15 +45,14 @@ def again(collection: Collection, kind: str) -> Job:
     return jobs.start(kind, collection)
 
 
-def current(collection: Collection, kind: str, *, reads_labels: bool = True) -> Job:
-    """A scan that is up to date, or one that is under way."""
+def current(collection: Collection, kind: str, *, reads_labels: bool = True, retry: bool = False) -> Job:
+    """A scan of the collection as it is. One that failed or was cancelled stays so, unless `retry`."""
     job = latest(collection, kind)
-    return job if job.is_open or not is_outdated(job, reads_labels=reads_labels) else again(collection, kind)
+    stale = is_outdated(job, reads_labels=reads_labels) or (retry and job.state != Job.State.DONE)
+    return again(collection, kind) if stale and not job.is_open else job
 
 
 def is_outdated(job: Job, *, reads_labels: bool = True) -> bool:
-    if job.state != Job.State.DONE:
-        return True
     if reads_labels:
         return job.revision < job.owner.revision
     return job.owner.images.filter(revision__gt=job.revision).live().exists()
