@@ -22,7 +22,7 @@ PAPER_METHODS: tuple[Method, ...] = (
     Method("diamond-hu", "Diamond + Hu moments", LEE_YIN, {"diamond": 0.6, "hu": 0.4}),
     _fused(
         "cumulative-eoac",
-        "Cumulative histogram + edge orientations",
+        "Cumulative colour + edges",
         LEE_YIN,
         {"cumulative-histogram": 0.6, "eoac": 0.4},
     ),
