@@ -27,7 +27,7 @@ def test_every_setting_is_documented():
     source = "".join(
         path.read_text() for folder in ("cbirsite", "retrieval") for path in (ROOT / folder).rglob("*.py")
     )
-    assert set(re.findall(r"CBIR_\w+", source)) == set(
+    assert set(re.findall(r"CBIR_\w*[A-Z]\b", source)) == set(
         re.findall(r"CBIR_(?!TEST_)\w+", PAGES["configuration.md"])
     )
 

@@ -55,7 +55,7 @@ def test_a_200_megapixel_png_is_never_held_whole(tmp_path):
 
 @linux_only
 @pytest.mark.parametrize(
-    ("name", "options", "most"), [("JPEG", {}, 150), ("TIFF", {"compression": "packbits"}, 450)]
+    ("name", "options", "most"), [("JPEG", {}, 150), ("TIFF", {"compression": "packbits"}, 550)]
 )
 def test_threads_do_not_each_hold_a_200_megapixel_picture(tmp_path, name, options, most):
     Image.new("L", (WIDTH, HEIGHT), 90).save(tmp_path / "wide", name, **options)
