@@ -5,7 +5,8 @@ import schemathesis
 from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 
 from retrieval.api.routes import api as spec
@@ -14,6 +15,11 @@ from tests.app.helpers import ids
 
 schema = schemathesis.openapi.from_dict(spec.get_openapi_schema(path_prefix="/api/v1/"))
 schema.app = get_wsgi_application()
+
+
+def modes(operation):
+    """Calls that break the spec too, where there is something to break."""
+    return list(schemathesis.GenerationMode) if operation.body else [schemathesis.GenerationMode.POSITIVE]
 
 
 @pytest.fixture
@@ -27,9 +33,13 @@ def headers(album):
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
-@schema.parametrize()
+@pytest.mark.parametrize(
+    "operation", [each.ok() for each in schema.get_all_operations()], ids=lambda each: each.label
+)
 @settings(max_examples=10, suppress_health_check=list(HealthCheck))
-def test_no_call_ends_in_a_server_error(case, album, headers):
+@given(data=st.data())
+def test_no_call_ends_in_a_server_error(operation, album, headers, data):
+    case = data.draw(st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in modes(operation))))
     real = {"slug": album.slug, "image_id": ids(album)[0], "category_id": album.categories.first().pk}
     made_up = dict(case.path_parameters or {})
     for parameters in (made_up, {name: real.get(name, value) for name, value in made_up.items()}):

@@ -32,8 +32,9 @@ def test_every_format_is_indexed_and_shown_and_twins_find_each_other_first(empty
             for pk in twins:
                 body = {"image_id": pk, "method": method, "k": 40}
                 results = api.post("/api/v1/collections/empty/search", body).json()["results"]
-                # jpg-cmyk-1 was made from a picture that PngSuite holds many times. Those are twins too.
-                others = [each["id"] for each in results if each["id"] in twins or not same(pk, each["id"])]
+                # Some twins' pictures are in the set under further names. Those may come between them.
+                ranked = [each["id"] for each in results]
+                others = [each for each in ranked if each in twins or not any(same(each, t) for t in twins)]
                 assert set(others[: len(twins) - 1]) == twins - {pk}, (pattern, method, results)
     animation = empty.images.get(name="gif/iss634.gif")
     assert "The first is shown and searched" in viewer.get(animation.get_absolute_url()).text
