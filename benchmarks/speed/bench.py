@@ -1,6 +1,5 @@
 """Installations to measure, and the stopwatch."""
 
-import os
 import re
 import subprocess
 import sys
@@ -77,16 +76,6 @@ def seconds(action: Callable[..., object], *arguments: Any, **options: Any) -> f
 
 def milliseconds(action: Callable[[Any], object], arguments: Iterable[Any], percentile: int = 50) -> float:
     return 1000 * float(np.percentile([seconds(action, each) for each in arguments], percentile))
-
-
-def run_measured(site: Installation, *arguments: object) -> tuple[float, float]:
-    """A command's seconds, and its peak memory in MB."""
-    start = time.perf_counter()
-    process = site.start(*arguments)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(process.log.read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def resident_mb(pid: int) -> float:

@@ -1,10 +1,10 @@
 """The whole of ingest, against embedding alone in fp32."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import onnxruntime
 from PIL import Image
 
 from cbirsite.environment import cores
@@ -12,26 +12,24 @@ from retrieval.services.batches import batched
 from retrieval.vision.encoders import MODELS, dinov2_pixels, plain_dinov2
 from tests.processes import Server
 
-from .bench import Bench, row, run_measured, seconds
+from .bench import Bench, row, seconds
 
-PHOTO_COPIES = 100
+PHOTO_COPIES = 50
 
 
 def measure(bench: Bench) -> None:
     MODELS["dinov2"].prepare()
     model = plain_dinov2()
-    row("Pictures a second", "baseline", "cbir ingest", "ratio", "API", "ratio to the command", "peak MB")
-    for folder in (bench.data / "wang", bench.data / "caltech101", _photos(bench)):
+    row("Pictures a second", "baseline", "cbir ingest", "ratio", "API", "ratio to the command")
+    for folder in (bench.data / "wang", _photos(bench)):
         files = sorted(folder.glob("*/*"))
         # A part before and a part after, so that a drift in the machine's speed falls on both sides.
-        part = files[:: len(files) // 200]
+        part = files[:: len(files) // 100]
         before = _baseline(model, part)
-        elapsed, memory = run_measured(bench.fresh(), "ingest", folder, "--collection", "c")
+        elapsed = seconds(bench.fresh().run, "ingest", folder, "--collection", "c")
         baseline = (before + _baseline(model, part)) / 2
         command, api = len(files) / elapsed, len(files) / _through_api(bench, files)
-        row(
-            f"{folder.name} ({len(files)})", baseline, command, command / baseline, api, api / command, memory
-        )
+        row(f"{folder.name} ({len(files)})", baseline, command, command / baseline, api, api / command)
 
 
 def _photos(bench: Bench) -> Path:
@@ -46,6 +44,9 @@ def _photos(bench: Bench) -> Path:
 
 def _baseline(model: bytes, files: list[Path]) -> float:
     """Pictures a second, with one single-threaded call on each core. Start-up is not counted."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options)

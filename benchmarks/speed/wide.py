@@ -11,7 +11,7 @@ from itertools import chain
 from retrieval.vision.methods import METHODS
 from tests.processes import Installation
 
-from .bench import Bench, Browser, milliseconds, row, run_measured, seconds
+from .bench import Bench, Browser, milliseconds, row, seconds
 
 SIZES = (1_000, 10_000, 100_000)
 API = "/api/v1/collections/big"
@@ -109,18 +109,16 @@ def _wait_for(browser: Browser, job: int) -> None:
 
 def _commands(bench: Bench, site: Installation) -> Iterator[tuple[str, float]]:
     archive, query = bench.scratch / f"{site.folder.name}.zip", next((bench.data / "wang").glob("*/*"))
-    run = partial(run_measured, site)
-    yield "cbir --help, s", run("--help")[0]
-    yield "cbir search, s", run("search", query, "--collection", "big")[0]
-    yield "cbir verify, s", run("verify")[0]
-    yield "cbir export, s", run("export", archive, "--collection", "big")[0]
+    run = partial(seconds, site.run)
+    yield "cbir --help, s", run("--help")
+    yield "cbir search, s", run("search", query, "--collection", "big")
+    yield "cbir verify, s", run("verify")
+    yield "cbir export, s", run("export", archive, "--collection", "big")
     restored = bench.fresh()
-    yield "cbir restore, s", run_measured(restored, "restore", archive)[0]
+    yield "cbir restore, s", seconds(restored.run, "restore", archive)
     folder = bench.scratch / f"{site.folder.name}-files"
     with closing(sqlite3.connect(site.folder / "data" / "cbir.sqlite3")) as database:
         for name, sha256 in database.execute("SELECT name, sha256 FROM retrieval_image"):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(site.folder / "data" / "originals" / sha256[:2] / sha256, folder / name)
-    elapsed, memory = run("ingest", folder, "--collection", "big")
-    yield "cbir ingest of the same files, s", elapsed
-    yield "its peak memory, MB", memory
+    yield "cbir ingest of the same files, s", run("ingest", folder, "--collection", "big")

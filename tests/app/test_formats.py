@@ -28,9 +28,9 @@ def test_every_format_is_indexed_and_shown_and_twins_find_each_other_first(empty
     for pattern in TWINS:
         twins = {image.pk for image in images if fnmatch(image.name, f"*/{pattern}")}
         assert len(twins) > 1
-        for method in ("auto", "block-histogram"):
+        for method in ({"method": "auto"}, {"colour": 100}):
             for pk in twins:
-                body = {"image_id": pk, "method": method, "k": 40}
+                body = {"image_id": pk, "k": 40} | method
                 results = api.post("/api/v1/collections/empty/search", body).json()["results"]
                 # Some twins' pictures are in the set under further names. Those may come between them.
                 ranked = [each["id"] for each in results]
