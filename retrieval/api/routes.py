@@ -7,7 +7,6 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
@@ -15,7 +14,7 @@ from ninja.errors import ValidationError
 
 from retrieval.errors import NotFoundError, UserError
 from retrieval.services.accounts import Role
-from retrieval.services.outages import describe_outage
+from retrieval.services.outages import OUTAGES, describe_outage
 
 from . import collections, evaluation, images, jobs, labels, maintenance, search, tidy
 from .base import allow
@@ -60,7 +59,7 @@ _ERRORS: dict[type[Exception], tuple[int, Callable[[Any], str]]] = {
     PermissionDenied: (403, str),
     NotFoundError: (404, str),
     ValidationError: (422, _invalid),
-    **dict.fromkeys((OSError, OperationalError, InterfaceError), (503, describe_outage)),
+    **dict.fromkeys(OUTAGES, (503, describe_outage)),
 }
 
 

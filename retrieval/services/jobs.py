@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from retrieval.errors import UserError
 from retrieval.models import Collection, Job
 
 from . import leases
+from .outages import OUTAGES
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ def run_next(
                 pass
             except UserError as error:
                 _record(lease, **_ending(Job.State.FAILED), error=str(error))
-            except (OSError, OperationalError, InterfaceError):
+            except OUTAGES:
                 raise  # An outage. The job stays open and is taken up again.
             except Exception as error:
                 if _record(lease, **_ending(Job.State.FAILED), error=f"{type(error).__name__}: {error}"):

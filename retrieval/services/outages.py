@@ -12,6 +12,9 @@ from . import leases
 
 logger = logging.getLogger(__name__)
 
+# What a storage or a database that is away raises.
+OUTAGES = (OSError, OperationalError, InterfaceError)
+
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 300

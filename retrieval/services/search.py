@@ -97,7 +97,7 @@ def run(search: Search) -> Results:
 
 
 def samples(collection: Collection, count: int = 18) -> list[Image]:
-    """Pictures from all over the collection, to start a search from."""
+    """Pictures to start a search from, spread over the first 5,000 by name."""
     ids = collection.images.live().order_by("name").values_list("id", flat=True)
     spread = list(ids[:5000])
     return list(Image.objects.filter(id__in=spread[:: len(spread) // count or 1][:count]))

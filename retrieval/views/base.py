@@ -21,18 +21,18 @@ View = Callable[..., HttpResponseBase]
 
 def page(role: Role, *methods: str) -> Callable[[View], View]:
     """Says who may use a view, and how (GET unless told). A `slug` in its URL arrives as `collection`."""
-    allowed = [*(methods or ["GET"]), *(["HEAD"] if not methods else [])]
 
     def decorate(view: View) -> View:
+        restricted = require_http_methods(methods or ("GET", "HEAD"))(view)
+
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             if not accounts.has_role(request.user, role):
                 raise PermissionDenied(f"Only an {role.name.lower()} can do this.")
             if "slug" in arguments:
                 arguments["collection"] = collections.by_slug(arguments.pop("slug"))
-            return require_http_methods(allowed)(view)(request, **arguments)
+            return restricted(request, **arguments)
 
-        guarded.role = role  # type: ignore[attr-defined]
         return login_not_required(guarded) if role == Role.STRANGER else guarded
 
     return decorate

@@ -3,14 +3,13 @@
 import sys
 
 from django.contrib import messages
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from retrieval.errors import NotFoundError, UserError
-from retrieval.services.outages import describe_outage
+from retrieval.services.outages import OUTAGES, describe_outage
 
 from .base import back
 
@@ -19,7 +18,7 @@ class UserErrorMiddleware(MiddlewareMixin):
     """A form's mistake is told on the form's own page; any other on a page of its own."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, OSError | OperationalError | InterfaceError):
+        if isinstance(error, OUTAGES):
             return server_error(request)
         if not isinstance(error, UserError):
             return None
@@ -38,7 +37,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     """Rendered without the request, whose user may be out of reach."""
     error = sys.exception()
-    if isinstance(error, OSError | OperationalError | InterfaceError):
+    if isinstance(error, OUTAGES):
         status, title, message = 503, "Try again in a moment", describe_outage(error)
     else:
         status, title, message = 500, "Something went wrong", "The server's log has the details."

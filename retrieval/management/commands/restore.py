@@ -3,7 +3,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from retrieval.errors import UserError
+from retrieval.errors import about
 from retrieval.models import Collection
 from retrieval.services.maintenance import restore
 
@@ -18,11 +18,12 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        with file.open("rb") as archive, terminal.progress_bar("Checking, then restoring") as advance:
-            try:
-                report = restore.from_file(archive, advance)
-            except UserError as error:
-                raise UserError(f"{file}: {error}") from error
+        with (
+            file.open("rb") as archive,
+            terminal.progress_bar("Checking, then restoring") as advance,
+            about(str(file)),
+        ):
+            report = restore.from_file(archive, advance)
         for collection in Collection.objects.filter(slug__in=report.collections):
             foreground.finish_pending(collection)
             foreground.save_index(collection)
