@@ -1,7 +1,7 @@
 """Unchanging sets of vectors: a plain matrix or, for many cosine vectors, a clustered FAISS index."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,10 @@ from retrieval.vision.ranking.space import BLOCK_ROWS
 
 Mask = NDArray[np.bool_]
 
-# A clustered search looks at about this many vectors, however many there are.
-PROBED = 24_000
+# A clustered search looks at the codes of about this many vectors, however many there are ...
+PROBED = 120_000
+# ... and at this many times as many vectors as it was asked for.
+REFINED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,8 @@ class Flat:
     def take(self, rows: Ids) -> Floats:
         return self.matrix[rows]
 
-    def blocks(self) -> Iterator[Floats]:
-        return (self.matrix[start : start + BLOCK_ROWS] for start in range(0, len(self.ids), BLOCK_ROWS))
+    def span(self, rows: slice) -> Floats:
+        return self.matrix[rows]
 
     def nearest(self, query: Floats, count: int, mask: Mask | None) -> tuple[Floats, Ids]:
         """Inner products and ids of the best `count` rows that `mask` allows."""
@@ -49,7 +51,10 @@ class Flat:
 
 @dataclass(frozen=True, eq=False)
 class Clustered:
-    """Vectors in half precision, which moves a cosine by less than 0.0001, grouped by k-means."""
+    """Vectors in half precision, which moves a cosine by less than 0.0001.
+
+    They are found by their codes, which have two bits a number and are grouped by k-means.
+    """
 
     ids: Ids
     keys: Keys
@@ -61,21 +66,21 @@ class Clustered:
 
         cells = math.isqrt(len(ids))
         training = vectors(ids[np.argsort(keys)[: 40 * cells]])
-        index = faiss.index_factory(training.shape[1], f"IVF{cells},SQfp16", faiss.METRIC_INNER_PRODUCT)
-        index.by_residual = False
-        index.cp.niter, index.cp.min_points_per_centroid = 8, 1
+        size = training.shape[1]
+        kind = f"IVF{cells},PQ{size // math.gcd(size, 2)}x4fs,Refine(SQfp16)"
+        index = faiss.index_factory(size, kind, faiss.METRIC_INNER_PRODUCT)
+        codes = faiss.extract_index_ivf(index)
+        codes.by_residual, codes.cp.niter, codes.cp.min_points_per_centroid = False, 8, 1
         index.train(training)
-        index.make_direct_map()
         for start in range(0, len(ids), 4 * BLOCK_ROWS):
             index.add(vectors(ids[start : start + 4 * BLOCK_ROWS]))
         return cls(ids, keys, index)
 
     def take(self, rows: Ids) -> Floats:
-        return self.index.reconstruct_batch(rows)
+        return self.index.refine_index.reconstruct_batch(rows)
 
-    def blocks(self) -> Iterator[Floats]:
-        rows = np.arange(len(self.ids))
-        return (self.take(rows[start : start + BLOCK_ROWS]) for start in range(0, len(rows), BLOCK_ROWS))
+    def span(self, rows: slice) -> Floats:
+        return self.take(np.arange(*rows.indices(len(self.ids))))
 
     def nearest(self, query: Floats, count: int, mask: Mask | None) -> tuple[Floats, Ids]:
         import faiss
@@ -83,10 +88,13 @@ class Clustered:
         allowed = len(self.ids) if mask is None else max(int(np.count_nonzero(mask)), 1)
         # The narrower the filter, the more cells it takes to meet as many allowed vectors.
         share = min(max(PROBED, 20 * count) / allowed, 1)
-        options = faiss.SearchParametersIVF(nprobe=math.ceil(share * self.index.nlist))
+        probing = faiss.SearchParametersIVF(
+            nprobe=math.ceil(share * faiss.extract_index_ivf(self.index).nlist)
+        )
         if mask is not None:
             bitmap = np.packbits(mask, bitorder="little")
-            options.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841  FAISS holds no reference.
+            probing.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841  FAISS holds no reference.
+        options = faiss.IndexRefineSearchParameters(k_factor=REFINED, base_index_params=probing)
         products, rows = self.index.search(query[None], count, params=options)
         return products[rows >= 0], self.ids[rows[rows >= 0]]
 

@@ -17,13 +17,16 @@ from .stored import StoredSpace
 
 logger = logging.getLogger(__name__)
 
+# Raise it with any change to the files. Those of other formats are then passed over, and replaced.
+FORMAT = 2
+
 
 def folder(collection: Collection) -> Path:
     return settings.DATA_DIR / "indexes" / collection.uid.hex
 
 
 def path(collection: Collection, descriptor: Descriptor) -> Path:
-    return folder(collection) / f"{descriptor.name}-v{descriptor.version}.npz"
+    return folder(collection) / f"{descriptor.name}-v{descriptor.version}-f{FORMAT}.npz"
 
 
 def discard(collection: Collection) -> None:
