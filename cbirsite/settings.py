@@ -12,7 +12,8 @@ for _runtime in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_
     os.environ.setdefault(_runtime, "1")
 
 DATA_DIR = env.data_dir()
-WORKER_THREADS = env.count("CBIR_WORKER_THREADS", env.cores())
+CORES = env.cores()
+WORKER_THREADS = env.count("CBIR_WORKER_THREADS", CORES)
 BROKER_URL = env.broker()
 DATABASES = {"default": env.database(DATA_DIR)}
 DEBUG = env.flag("CBIR_DEBUG")

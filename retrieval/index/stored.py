@@ -1,19 +1,23 @@
 """A collection's vectors of one descriptor: a large segment, less what has gone, plus what is recent."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
+from django.conf import settings
 
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.distances import Cosine
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids, Space
-from retrieval.vision.ranking.space import among
+from retrieval.vision.ranking.space import BLOCK_ROWS, among
 
 from .segments import Clustered, Flat, Mask, Segment
 
 CLUSTER_FROM = 150_000
+
+_scanners = ThreadPoolExecutor(settings.CORES, "scan")
 
 
 class StoredSpace(Space):
@@ -78,7 +82,13 @@ class StoredSpace(Space):
         return vectors
 
     def scan(self, measure: Callable[[Floats], Floats]) -> Floats:
-        parts = [measure(block) for segment in (self.base, self.recent) for block in segment.blocks()]
+        blocks = [
+            (segment, slice(start, start + BLOCK_ROWS))
+            for segment in (self.base, self.recent)
+            for start in range(0, len(segment.ids), BLOCK_ROWS)
+        ]
+        each = _scanners.map if len(blocks) > 2 else map
+        parts = each(lambda block: measure(block[0].span(block[1])), blocks)
         values = np.concatenate([np.empty(0, np.float32), *parts])
         return values if self._slots is None else values[self._slots]
 

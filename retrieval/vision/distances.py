@@ -43,8 +43,9 @@ class Euclidean:
         step = max(1, BLOCK_NUMBERS // size)
         for start in range(0, count, step):
             pieces = vectors[start : start + step].reshape(-1, size // parts)
-            for part, (weight, wanted) in enumerate(zip(self.parts, np.hsplit(queries, parts), strict=True)):
-                total[:, start : start + step] += weight * np.sqrt(_squares(wanted, pieces)[:, part::parts])
+            for part, weight in enumerate(self.parts):
+                squares = _squares(queries.reshape(-1, parts, size // parts)[:, part], pieces)
+                total[:, start : start + step] += weight * np.sqrt(squares[:, part::parts])
         return total
 
 

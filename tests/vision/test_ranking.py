@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from retrieval.vision.method import Fusion, Method
 from retrieval.vision.metrics import average_precision
 from retrieval.vision.ranking import ArraySpace, Query, rank
+from retrieval.vision.ranking.space import smallest
 from retrieval.vision.ranking.whitening import unit
 from tests.vision.ranking_world import MIXED, PLAIN, RERANKED, blobs, example, space, stored, world
 
@@ -147,3 +148,17 @@ def test_reranking_beats_plain_cosine_on_noisy_categories():
 def test_a_query_that_asks_for_nothing_is_refused():
     with pytest.raises(ValueError, match="needs an example"):
         rank(Query(), PLAIN, world(3), 3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 3))), st.none() | st.integers(0, 40))
+def test_the_smallest_come_by_value_then_key_then_place(pairs, count):
+    values, keys = np.array(pairs).reshape(-1, 2).T
+    expected = sorted(range(len(pairs)), key=pairs.__getitem__)[:count]
+    assert smallest(values.astype(np.float32), keys.astype(np.uint64), count).tolist() == expected
+
+
+@given(st.sets(st.integers(1, 10**6), min_size=1).map(sorted), st.data())
+def test_rows_are_found_for_few_ids_and_for_many(held, data):
+    wanted = data.draw(st.lists(st.sampled_from(held)))
+    found = ArraySpace(None, np.array(held), None, None).rows(np.array(wanted, np.int64))
+    assert found.tolist() == list(map(held.index, wanted))

@@ -55,7 +55,14 @@ class Space(ABC):
 
     def rows(self, ids: Ids) -> Ids:
         """Where these pictures, all of which are here, stand in `ids`."""
-        return np.arange(len(ids)) if ids is self.ids else np.searchsorted(self.ids, ids)
+        if _same(ids, self.ids):
+            return np.arange(len(ids))
+        if len(ids) <= len(self.ids) // 8:
+            return np.searchsorted(self.ids, ids)
+        # For this many, a table is far quicker. Its gaps are never touched, and so take no memory.
+        table = np.empty(self.ids[-1] - self.ids[0] + 1, np.int64)
+        table[self.ids - self.ids[0]] = np.arange(len(self.ids))
+        return table[ids - self.ids[0]]
 
     def holds(self, ids: Ids) -> NDArray[np.bool_]:
         return among(self.ids, ids)
@@ -63,8 +70,8 @@ class Space(ABC):
     def shared_with(self, other: "Space") -> Ids:
         """The pictures that both spaces hold: `ids` itself if the other lacks none."""
         if other not in self._shared:
-            held = np.isin(self.ids, other.ids)
-            self._shared[other] = self.ids if held.all() else self.ids[held]
+            lacking = not _same(self.ids, other.ids) and not (held := np.isin(self.ids, other.ids)).all()
+            self._shared[other] = self.ids[held] if lacking else self.ids
         return self._shared[other]
 
     @cached_property
@@ -101,7 +108,9 @@ class Sample:
 
     def standardise(self, vectors: Floats) -> Floats:
         mean, reach = self._gaussian
-        return np.clip((vectors - mean) / reach, -1, 1)
+        scaled = vectors - mean
+        scaled /= reach
+        return scaled.clip(-1, 1, out=scaled)
 
     @cached_property
     def whitening(self) -> Whitening:
@@ -131,6 +140,10 @@ class ArraySpace(Space):
         return values
 
 
+def _same(ids: Ids, others: Ids) -> bool:
+    return ids is others or np.array_equal(ids, others)
+
+
 def among(ascending: Ids, ids: Ids) -> NDArray[np.bool_]:
     """Which of a few `ids` are in a long ascending array, without a pass over it."""
     return np.searchsorted(ascending, ids, "right") > np.searchsorted(ascending, ids)
@@ -139,6 +152,16 @@ def among(ascending: Ids, ids: Ids) -> NDArray[np.bool_]:
 def smallest(values: NDArray[np.number], keys: Keys, count: int | None = None) -> Ids:
     """Positions of the `count` smallest values (or of all), in order, with ties broken by key."""
     if count is None or count >= len(values):
-        return np.lexsort((keys, values))
+        return _in_order(values, keys)
     within = np.flatnonzero(values <= np.partition(values, count)[count])
-    return within[np.lexsort((keys[within], values[within]))[:count]]
+    return within[_in_order(values[within], keys[within])[:count]]
+
+
+def _in_order(values: NDArray[np.number], keys: Keys) -> Ids:
+    """What `np.lexsort((keys, values))` gives, several times faster: only the ties go through that."""
+    order = np.argsort(values)
+    repeats = np.flatnonzero(values[order[1:]] == values[order[:-1]])
+    places = np.union1d(repeats, repeats + 1)
+    tied = np.sort(order[places])
+    order[places] = tied[np.lexsort((keys[tied], values[tied]))]
+    return order
