@@ -23,8 +23,9 @@ def _stop_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(10)  # Searches go before extraction.
+    from retrieval.services import workers  # Importing the app has set Django up.
+
+    workers.give_way()
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # They are another program's, and Celery would put them before our settings.
     os.environ["C_FORCE_ROOT"] = "1"  # Celery's objection to root is about pickle, which we never accept.

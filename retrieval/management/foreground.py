@@ -51,6 +51,7 @@ def extracting(collection: Collection | None) -> Iterator[None]:
     stop = threading.Event()
 
     def work() -> None:
+        workers.give_way()
         try:
             while not stop.is_set():
                 if not patiently(partial(extraction.extract_next, collection), stop.wait):

@@ -36,11 +36,10 @@ def _watch(stop: threading.Event) -> None:
 
 
 def _run_child(stop: threading.Event) -> int:
-    # In a session of its own, Ctrl-C reaches it only once: when its standard input closes.
+    # In a process group of its own, Ctrl-C reaches it only once: when its standard input closes. Not in a
+    # session of its own: Linux shares the processor evenly among sessions, whatever their priorities.
     command = [sys.executable, "-P", "-m", "cbirsite.worker"]
-    child = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-    )
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
     while child.poll() is None and not stop.wait(0.2):
         pass
     try:

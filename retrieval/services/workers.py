@@ -27,6 +27,12 @@ def count_finished(pictures: int) -> None:
     _finished.append((time.monotonic(), pictures))
 
 
+def give_way() -> None:
+    """Searches go before extraction. On Linux this holds for the calling thread, and those that it starts."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
 @contextmanager
 def on_duty() -> Iterator[None]:
     """Shows this process as a worker, and keeps its leases."""
