@@ -35,8 +35,8 @@ app.conf.update(
     task_publish_retry=False,
     # Threads, because ONNX Runtime and OpenCV release the GIL and do not survive a fork.
     worker_pool="threads",
-    # The three beyond extraction are for jobs, and for turning away messages that find no room.
-    worker_concurrency=settings.WORKER_THREADS + 3,
+    # The four beyond extraction are for jobs, and for turning away messages that find no room.
+    worker_concurrency=settings.WORKER_THREADS + 4,
     worker_prefetch_multiplier=0,
     # This affects only late acknowledgements. While it is off, Celery warns at every outage.
     worker_cancel_long_running_tasks_on_connection_loss=True,

@@ -9,7 +9,17 @@ from celery import shared_task
 from django.conf import settings
 from django.db import close_old_connections
 
-from retrieval.services import background, extraction, housekeeping, job_kinds, jobs, leases, startup, workers
+from retrieval.services import (
+    background,
+    changes,
+    extraction,
+    housekeeping,
+    job_kinds,
+    jobs,
+    leases,
+    startup,
+    workers,
+)
 from retrieval.services.outages import first_line
 
 logger = logging.getLogger(__name__)
@@ -45,6 +55,8 @@ class _Lane:
 
 _extracting = _Lane(settings.WORKER_THREADS, extraction.extract_next)
 _running_jobs = _Lane(2, lambda: jobs.run_next(job_kinds.HANDLERS, stopping.is_set))
+# Somebody is waiting for each of these, so they do not queue behind evaluations and scans.
+_making_changes = _Lane(1, lambda: jobs.run_next({changes.KIND: changes.run}, stopping.is_set))
 
 
 @shared_task
@@ -59,14 +71,21 @@ def run_jobs() -> None:
     _running_jobs.work()
 
 
+@shared_task
+def make_changes() -> None:
+    _making_changes.work()
+
+
 def dispatch() -> None:
     """Sends a task for each idle thread of this worker, if there is work for it."""
     idle = _extracting.free if startup.models_settled.is_set() else 0
     if idle and any(leases.free(queue).exists() for queue in extraction.queues()):
         for _ in range(idle):
             extract_features.apply_async(expires=10)
-    if _running_jobs.free and jobs.waiting().exists():
+    if _running_jobs.free and jobs.waiting(job_kinds.HANDLERS).exists():
         run_jobs.apply_async(expires=10)
+    elif _making_changes.free and jobs.waiting([changes.KIND]).exists():
+        make_changes.apply_async(expires=10)
 
 
 @contextmanager

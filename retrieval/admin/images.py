@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -13,8 +14,8 @@ from django.utils.html import format_html, format_html_join
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.models import Category, Collection, Feature, Image
-from retrieval.services import deletion, labelling, learned
+from retrieval.models import Category, Collection, Feature, Image, Job
+from retrieval.services import changes, labelling, learned, names
 from retrieval.services.maintenance import recompute
 from retrieval.templatetags.pages import thumbnail
 from retrieval.views.base import numbers
@@ -151,22 +152,22 @@ class ImageAdmin(RecomputingAdmin):
     def set_label(self, request: HttpRequest, rows: QuerySet) -> None:
         if not (label := request.POST.get("label", "").strip()):
             raise UserError("Type the category beside the action.")
-        self._apply(request, rows, "Labelled", lambda owner, ids: labelling.assign(owner, ids, label).count)
+        self._change(request, rows, partial(changes.Label, category=names.checked(label, "category")))
 
     @admin.action(description="Remove the category")
     def remove_label(self, request: HttpRequest, rows: QuerySet) -> None:
-        self._apply(request, rows, "Unlabelled", lambda owner, ids: labelling.assign(owner, ids, "").count)
+        self._change(request, rows, partial(changes.Label, category=""))
 
     @admin.action(description="Move to the bin")
     def to_bin(self, request: HttpRequest, rows: QuerySet) -> None:
-        self._apply(request, rows, "Moved to the bin", deletion.to_bin)
+        self._change(request, rows, changes.Bin)
 
     @admin.action(description="Restore from the bin")
     def from_bin(self, request: HttpRequest, rows: QuerySet) -> None:
-        self._apply(request, rows, "Restored", deletion.restore)
+        self._change(request, rows, changes.Restore)
 
-    def _apply(
-        self, request: HttpRequest, rows: QuerySet, done: str, change: Callable[[Collection, list[int]], int]
-    ) -> None:
-        count = sum(change(collection, ids) for collection, ids in _by_collection(rows))
-        self.message_user(request, f"{done}: {count:,}.")
+    def _change(self, request: HttpRequest, rows: QuerySet, change: Callable[..., changes.Change]) -> None:
+        for collection, ids in _by_collection(rows):
+            answer = changes.request(collection, change(ids=ids))
+            begun = f"The change to {changes.pictures(len(ids))} is under way. The console shows its job."
+            self.message_user(request, begun if isinstance(answer, Job) else answer.message)

@@ -28,13 +28,14 @@ class _Entry:
 _entries: dict[tuple[UUID, str, int], _Entry] = {}
 
 
-def space(collection: Collection, descriptor: Descriptor) -> StoredSpace:
+def space(
+    collection: Collection, descriptor: Descriptor, progress: rows.Progress = lambda share: None
+) -> StoredSpace:
     """The vectors of the collection's pictures, as of `collection.revision` or later."""
-    entry = _entries.setdefault((collection.uid, descriptor.name, descriptor.version), _Entry())
-    entry.used = time.monotonic()
+    entry = _entry(collection, descriptor)
     with entry.lock:
         if entry.space is None or entry.space.revision < collection.revision:
-            entry.space = _updated(entry.space, collection, descriptor)
+            entry.space = _updated(entry.space, collection, descriptor, progress)
         unsaved = (
             len(entry.space.ids) > 0
             and entry.rebuild is None
@@ -48,6 +49,16 @@ def space(collection: Collection, descriptor: Descriptor) -> StoredSpace:
         return entry.space
 
 
+def backlog(collection: Collection, descriptor: Descriptor, most: int) -> int:
+    """How many vectors `space` would have to read first, counting no further than `most`."""
+    known = _entry(collection, descriptor).space
+    if known is None:
+        return collection.images.live()[:most].count()
+    if known.revision >= collection.revision:
+        return 0
+    return collection.images.filter(revision__gt=known.revision)[:most].count()
+
+
 def wait_for_rebuilds() -> None:
     """For a short-lived process, so that the next one finds its indexes on disk."""
     for entry in list(_entries.values()):
@@ -55,7 +66,15 @@ def wait_for_rebuilds() -> None:
             entry.rebuild.join()
 
 
-def _updated(known: StoredSpace | None, collection: Collection, descriptor: Descriptor) -> StoredSpace:
+def _entry(collection: Collection, descriptor: Descriptor) -> _Entry:
+    entry = _entries.setdefault((collection.uid, descriptor.name, descriptor.version), _Entry())
+    entry.used = time.monotonic()
+    return entry
+
+
+def _updated(
+    known: StoredSpace | None, collection: Collection, descriptor: Descriptor, progress: rows.Progress
+) -> StoredSpace:
     if known is None:
         _forget_idle()
         known = snapshots.load(collection, descriptor)
@@ -63,8 +82,8 @@ def _updated(known: StoredSpace | None, collection: Collection, descriptor: Desc
     revision, purged = latest or (collection.revision, collection.revision)
     if known is None or known.revision > revision:  # The latter: the database was put back from a dump.
         snapshots.path(collection, descriptor).unlink(missing_ok=True)
-        return rows.load(collection, descriptor, revision)
-    return rows.catch_up(known, collection, revision, purged)
+        return rows.load(collection, descriptor, revision, progress)
+    return rows.catch_up(known, collection, revision, purged, progress)
 
 
 def _rebuild(entry: _Entry, drifted: StoredSpace, collection: Collection) -> None:

@@ -1,5 +1,7 @@
 """Reads vectors from the database."""
 
+from collections.abc import Callable
+
 import numpy as np
 from django.db.models import QuerySet
 
@@ -13,16 +15,25 @@ from .stored import StoredSpace
 
 CHUNK = 5000
 
+# Is told what share of the vectors has been read.
+Progress = Callable[[float], None]
+
 
 def id_array(images: QuerySet[Image]) -> Ids:
     return np.sort(np.fromiter(images.values_list("id", flat=True).iterator(CHUNK), np.int64))
 
 
-def load(collection: Collection, descriptor: Descriptor, revision: int) -> StoredSpace:
-    return StoredSpace.of(descriptor, revision, _read(descriptor, id_array(collection.images.live())))
+def load(
+    collection: Collection, descriptor: Descriptor, revision: int, progress: Progress = lambda share: None
+) -> StoredSpace:
+    return StoredSpace.of(
+        descriptor, revision, _read(descriptor, id_array(collection.images.live()), progress)
+    )
 
 
-def catch_up(space: StoredSpace, collection: Collection, revision: int, purged: int) -> StoredSpace:
+def catch_up(
+    space: StoredSpace, collection: Collection, revision: int, purged: int, progress: Progress
+) -> StoredSpace:
     """Applies what changed after the space's revision.
 
     Rows newer than `revision` may be among those; the next call applies them again, to the same effect.
@@ -33,10 +44,10 @@ def catch_up(space: StoredSpace, collection: Collection, revision: int, purged: 
     if not len(stale):
         space.revision = revision  # Only labels changed, so the statistics cached on it still hold.
         return space
-    return space.changed(revision, stale, _read(space.descriptor, changed))
+    return space.changed(revision, stale, _read(space.descriptor, changed, progress))
 
 
-def _read(descriptor: Descriptor, wanted: Ids) -> Flat:
+def _read(descriptor: Descriptor, wanted: Ids, progress: Progress) -> Flat:
     """The usable vectors of those among the ascending ids that are in their collection."""
     ids, keys = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.uint64)
     matrix = np.empty((len(wanted), descriptor.size), np.float32)
@@ -45,6 +56,7 @@ def _read(descriptor: Descriptor, wanted: Ids) -> Flat:
     )
     length, end = descriptor.size * VECTOR_TYPE.itemsize, 0
     for start in range(0, len(wanted), CHUNK):
+        progress(start / len(wanted))
         chunk = features.filter(image__in=wanted[start : start + CHUNK].tolist())
         rows = [row for row in chunk.values_list("image", "image__sha256", "vector") if len(row[2]) == length]
         rows.sort(key=lambda row: row[0])

@@ -46,7 +46,8 @@ def require(descriptors: Iterable[str], purpose: str) -> None:
 
 
 def spaces(collection: Collection, descriptors: Iterable[str]) -> dict[str, Space]:
-    return {name: index.space(collection, DESCRIPTORS[name]) for name in descriptors}
+    found = index.spaces(collection, [DESCRIPTORS[name] for name in descriptors])
+    return {space.descriptor.name: space for space in found}
 
 
 def _models(descriptors: Iterable[str]) -> set[str]:

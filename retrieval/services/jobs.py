@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
@@ -39,14 +39,14 @@ def start(kind: str, collection: Collection | None, **params: Any) -> Job:
     )
 
 
-def cancel(job: Job, user: User | AnonymousUser) -> None:
+def cancel(job: Job, user: User | AnonymousUser) -> bool:
     if job.kind in ADMINISTRATIVE and not user.is_superuser:
         raise PermissionDenied("Only an administrator can cancel this job.")
-    close(job, Job.State.CANCELLED)
+    return close(job, Job.State.CANCELLED)
 
 
-def waiting() -> QuerySet[Job]:
-    return leases.free(Job.objects.filter(state__in=Job.OPEN)).order_by("id")
+def waiting(kinds: Iterable[str]) -> QuerySet[Job]:
+    return leases.free(Job.objects.filter(kind__in=kinds, state__in=Job.OPEN)).order_by("id")
 
 
 def run_next(
@@ -55,8 +55,9 @@ def run_next(
     only: Job | None = None,
     watch: Progress = lambda done, total: None,
 ) -> bool:
-    """Runs the oldest waiting job, or `only` that one, and says whether there was one to run."""
-    with leases.take(waiting().filter(pk=only.pk) if only else waiting(), 1) as lease:
+    """Runs the oldest waiting job that has a handler here, or `only` that one. Says whether there was one."""
+    queue = waiting(handlers)
+    with leases.take(queue.filter(pk=only.pk) if only else queue, 1) as lease:
         for job in lease.rows:
             try:
                 result = _run(lease, handlers[job.kind], stopping, watch)
@@ -73,8 +74,9 @@ def run_next(
     return bool(lease.rows)
 
 
-def close(job: Job, state: Job.State, **fields: Any) -> None:
-    Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(**_ending(state), **fields)
+def close(job: Job, state: Job.State, **fields: Any) -> bool:
+    """Says whether it was still open."""
+    return bool(Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(**_ending(state), **fields))
 
 
 def _run(lease: leases.Lease[Job], handler: Handler, stopping: Callable[[], bool], watch: Progress) -> Any:

@@ -25,13 +25,13 @@ class Progress:
 
 def of(collection: Collection) -> Progress:
     waiting = pending(collection).count()
-    rate = workers.alive().aggregate(rate=Sum("rate"))["rate"] if waiting else None
     live, failed, binned = (collection.images.filter(status=status).count() for status in Image.Status)
-    return Progress(live, waiting, failed, binned, round(waiting / rate) if rate else None)
+    return Progress(live, waiting, failed, binned, seconds_for(waiting))
 
 
-def is_pending(collection: Collection) -> bool:
-    return pending(collection).exists()
+def seconds_for(pictures: int) -> int | None:
+    rate = workers.alive().aggregate(rate=Sum("rate"))["rate"] if pictures else None
+    return round(pictures / rate) if rate else None
 
 
 def pending(collection: Collection) -> ImageQuerySet:

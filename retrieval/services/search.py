@@ -1,7 +1,8 @@
 """One search, whoever asks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from retrieval.vision.descriptors import palette
 from retrieval.vision.encoders import SIGLIP2, encode_text
 from retrieval.vision.method import Method
 from retrieval.vision.methods import with_sliders
-from retrieval.vision.ranking import Part, Query, Space
+from retrieval.vision.ranking import Part, Query, Ranking, Space
 
 from . import choice, examples, learned, names
 from .batches import batched
@@ -75,19 +76,12 @@ class Results:
 
 
 def run(search: Search) -> Results:
-    options = search.options
-    method = _method(search)
+    options, method = search.options, _method(search)
     query, spaces = _prepare(search, method)
     allowed = id_array(options.images(search.collection)) if options.narrows else None
+    rank = partial(ranking.rank, query, method, spaces, allowed=allowed)
     end = min(options.offset + options.k, limits.RESULTS)
-    depth = max(2 * end, 200) if options.fold else end
-    while True:
-        found = ranking.rank(query, method, spaces, depth, allowed)
-        hits = _folded(_hits(found, 0)) if options.fold else _hits(found, options.offset)
-        if not options.fold or len(hits) > end or depth >= found.total:
-            break
-        depth *= 4
-    total, hits = (len(hits), hits[options.offset : end]) if options.fold else (found.total, hits)
+    hits, total = (_folded_page if options.fold else _page)(rank, options.offset, end)
     if options.explain:
         parts = ranking.explain(query, method, spaces, np.array([hit.id for hit in hits], np.int64))
         for hit, why in zip(hits, parts, strict=True):
@@ -134,13 +128,9 @@ def _prepare(search: Search, method: Method) -> tuple[Query, dict[str, Space]]:
     needed = ranking.needs(method, examples=bool(search.like), text=bool(text), colours=bool(options.palette))
     spaces = choice.spaces(collection, needed)
     for space in spaces.values():
-        state = (
-            learned.states()[space.descriptor.model]
-            if space.descriptor.model and not len(space.ids)
-            else None
-        )
-        if state and state.error:
-            raise ModelUnavailableError(state.error)
+        model = space.descriptor.model
+        if model and not len(space.ids) and (error := learned.states()[model].error):
+            raise ModelUnavailableError(error)
     compared = {name: spaces[name] for name in ranking.needs(method, examples=bool(search.like))}
     boxes = [options.region, *[None] * len(search.like)]
     # The source of a box stays in the results: finding it there shows that the search works.
@@ -159,7 +149,24 @@ def _prepare(search: Search, method: Method) -> tuple[Query, dict[str, Space]]:
     return query, spaces
 
 
-def _hits(found: ranking.Ranking, start: int) -> list[Hit]:
+def _page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[list[Hit], int]:
+    """The hits from `start` to `end`, and how many there are in all."""
+    found = rank(end)
+    return _hits(found, start), found.total
+
+
+def _folded_page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[list[Hit], int]:
+    """Ranks ever deeper, until what is left after folding goes beyond `end`."""
+    depth = max(2 * end, 200)
+    while True:
+        found = rank(depth)
+        hits = _folded(_hits(found, 0))
+        if len(hits) > end or depth >= found.total:
+            return hits[start:end], len(hits)
+        depth *= 4
+
+
+def _hits(found: Ranking, start: int) -> list[Hit]:
     ids, scores = found.ids[start:].tolist(), found.scores[start:].tolist()
     fields = ("id", "name", "category__name", "sha256", "width", "height", "copy_group")
     rows: dict[int, Any] = {}

@@ -100,14 +100,16 @@ def category_links(sizes: list[CategorySize], chosen: list[str]) -> SafeString:
 
 @register.inclusion_tag("parts/status.html", takes_context=True)
 def status(context: RequestContext, collection: Collection, polled: bool = False) -> dict[str, Any]:
-    """Indexing under way, and anything that holds it up."""
-    busy = progress.is_pending(collection)
+    """Indexing under way, and anything that holds it up. A page leaves counting all pictures to its poll."""
+    whole = progress.of(collection) if polled else None
+    pending = whole.pending if whole else progress.pending(collection).count()
     return {
         "collection": collection,
         "user": context.request.user,
-        "polled": polled,
-        "progress": progress.of(collection) if busy or polled else None,
+        "pending": pending,
+        "seconds_left": progress.seconds_for(pending),
+        "whole": whole,
         "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
-        "upgraded": upgrades.changed() if busy else [],
-        "no_worker": busy and not workers.alive().exists(),
+        "upgraded": upgrades.changed() if pending else [],
+        "no_worker": pending and not workers.alive().exists(),
     }

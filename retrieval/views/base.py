@@ -8,11 +8,13 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
+from retrieval import index
 from retrieval.errors import UserError
+from retrieval.models import Collection
 from retrieval.services import accounts, collections
 from retrieval.services.accounts import Role
 
@@ -38,6 +40,26 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
     return decorate
 
 
+def searching(view: View) -> View:
+    """For a view that ranks: while a large index loads, it shows the progress and is asked for again."""
+
+    @wraps(view)
+    def prompt(request: HttpRequest, collection: Collection, **arguments: Any) -> HttpResponseBase:
+        try:
+            with index.impatiently():
+                return view(request, collection, **arguments)
+        except index.StillLoadingError as loading:
+            polled = "HX-Request" in request.headers
+            context = {"collection": collection, "share": loading.share, "polled": polled}
+            response = render(
+                request, "parts/loading.html" if polled else "loading.html", context, status=202
+            )
+            response.headers["Refresh"] = "1"
+            return response
+
+    return prompt
+
+
 def values(query: QueryDict, lists: Iterable[str] = ("category", "palette")) -> Mapping[str, Any]:
     """A query string as `ImageFilter.parse` takes it."""
     return query.dict() | {name: [each for each in query.getlist(name) if each] for name in lists}
@@ -54,11 +76,17 @@ def page_number(request: HttpRequest) -> int:
     return max([1, *numbers(request.GET, "page")])
 
 
-def back(request: HttpRequest, message: str = "", undo_url: str = "") -> HttpResponse:
-    """To the page that the form was on."""
+def own_url(request: HttpRequest, url: str) -> str:
+    """The URL if it is one of this site's, or else the first page."""
+    return url if url_has_allowed_host_and_scheme(url, request.get_host()) and "/" in url else "/"
+
+
+def previous_url(request: HttpRequest) -> str:
+    """Of the page that the form was on."""
+    return own_url(request, request.POST.get("next") or request.headers.get("Referer", ""))
+
+
+def back(request: HttpRequest, message: str = "") -> HttpResponse:
     if message:
-        messages.success(request, message, extra_tags=undo_url)
-    target = request.POST.get("next") or request.headers.get("Referer", "")
-    return redirect(
-        target if url_has_allowed_host_and_scheme(target, request.get_host()) and "/" in target else "/"
-    )
+        messages.success(request, message)
+    return redirect(previous_url(request))

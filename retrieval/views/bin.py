@@ -6,9 +6,10 @@ from django.shortcuts import render
 from retrieval.models import Collection, Image, Job
 from retrieval.services import deletion
 from retrieval.services.accounts import Role
+from retrieval.services.changes import Bin, Restore, pictures
 
+from . import changes
 from .base import back, numbers, page
-from .labelling import pictures
 from .paging import page_of
 
 
@@ -27,7 +28,7 @@ def restore(request: HttpRequest, collection: Collection) -> HttpResponse:
     ids = numbers(request.POST, "id")
     binned = collection.images.filter(status=Image.Status.BINNED).values_list("id", flat=True)
     ids += binned if "all" in request.POST else binned.filter(revision__in=numbers(request.GET, "revision"))
-    return back(request, f"Restored {pictures(deletion.restore(collection, ids))}.")
+    return changes.make(request, collection, Restore(ids=ids))
 
 
 @page(Role.ADMINISTRATOR, "POST")
@@ -44,5 +45,4 @@ def set_aside(request: HttpRequest, collection: Collection) -> HttpResponse:
         return render(request, "set_aside.html", {"collection": collection, "page": paging, "images": images})
     if "retry" in request.POST:
         return back(request, f"Trying {pictures(failed.retry())} again.")
-    moved = deletion.to_bin(collection, failed.values_list("id", flat=True))
-    return back(request, f"Moved {pictures(moved)} to the bin.")
+    return changes.make(request, collection, Bin(ids=list(failed.values_list("id", flat=True))))

@@ -1,12 +1,15 @@
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
 from retrieval.files.tables import CODE_PAGES
 from retrieval.models import Collection
 from retrieval.services import categories as service
+from retrieval.services import names
 from retrieval.services.accounts import Role
+from retrieval.services.changes import DeleteCategory, RenameCategory
 
+from . import changes
 from .base import back, page
 
 
@@ -26,12 +29,8 @@ def category(request: HttpRequest, collection: Collection, category_id: int) -> 
     category = get_object_or_404(collection.categories, pk=category_id)
     if request.method == "GET":
         return render(request, "category.html", {"collection": collection, "category": category})
-    before = category.name
+    then = reverse("categories", args=[collection.slug])
     if "delete" in request.POST:
-        service.delete(category)
-        messages.success(request, f"Deleted “{before}”. Its pictures are now unlabelled.")
-    else:
-        after = service.rename(category, request.POST.get("name", ""))
-        verb = "Renamed “{}” to “{}”." if after.pk == category_id else "Merged “{}” into “{}”."
-        messages.success(request, verb.format(before, after))
-    return redirect("categories", collection.slug)
+        return changes.make(request, collection, DeleteCategory(category_id=category_id), then)
+    name = names.checked(request.POST.get("name", ""), "category")
+    return changes.make(request, collection, RenameCategory(category_id=category_id, name=name), then)

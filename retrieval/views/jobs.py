@@ -11,7 +11,7 @@ from .base import back, page
 @page(Role.VIEWER)
 def progress(request: HttpRequest, job_id: int) -> HttpResponse:
     """Polled by the page that shows the job, which reloads when the job is over."""
-    job = Job.objects.filter(pk=job_id, state__in=Job.OPEN).defer("result").first()
+    job = Job.objects.filter(pk=job_id, state__in=Job.OPEN).defer("result", "params").first()
     return (
         render(request, "parts/job.html", {"job": job})
         if job
@@ -21,5 +21,5 @@ def progress(request: HttpRequest, job_id: int) -> HttpResponse:
 
 @page(Role.EDITOR, "POST")
 def cancel(request: HttpRequest, job_id: int) -> HttpResponse:
-    jobs.cancel(get_object_or_404(Job, pk=job_id), request.user)
-    return back(request, "Cancelled.")
+    stopped = jobs.cancel(get_object_or_404(Job, pk=job_id), request.user)
+    return back(request, "Cancelled." if stopped else "It had already ended.")

@@ -9,7 +9,7 @@ from django.urls import reverse
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.models import Collection
-from retrieval.services import choice, examples, learned
+from retrieval.services import choice, examples
 from retrieval.services import search as service
 from retrieval.services.accounts import Role
 from retrieval.services.search_options import SearchOptions
@@ -18,7 +18,7 @@ from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
 
-from .base import page, page_number, values
+from .base import page, page_number, searching, values
 
 PAGE_SIZE = 40
 CSV_ROWS = 1000
@@ -37,16 +37,17 @@ def search_of(request: HttpRequest, collection: Collection, **paging: int) -> se
 
 
 @page(Role.VIEWER)
+@searching
 def search(request: HttpRequest, collection: Collection) -> HttpResponse:
     number = min(page_number(request), limits.RESULTS // PAGE_SIZE)
     asked = search_of(request, collection, k=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
-    options = asked.options
+    options, methods = asked.options, choice.available()
     context = {
         "collection": collection,
         "search": asked,
         "options": options,
         "number": number,
-        "methods": choice.available(),
+        "methods": methods,
         "sliders": [
             (aspect, options.sliders.get(aspect, 100 * (aspect is Aspect.CONTENT))) for aspect in Aspect
         ],
@@ -55,7 +56,7 @@ def search(request: HttpRequest, collection: Collection) -> HttpResponse:
             (pick, bytes(rgb).hex(), round(share))
             for pick, (rgb, share) in zip(options.palette, options.colours, strict=True)
         ],
-        "words": SIGLIP2.model in learned.states(),
+        "words": any(SIGLIP2.name == method.name for method in methods),
     }
     if asked.is_empty:
         context["samples"] = service.samples(collection)
@@ -89,6 +90,7 @@ def download(request: HttpRequest, collection: Collection) -> HttpResponseBase:
 
 
 @page(Role.VIEWER)
+@searching
 def why(request: HttpRequest, collection: Collection, image_id: int) -> HttpResponse:
     asked = search_of(request, collection)
     context = {

@@ -8,12 +8,13 @@ from django.shortcuts import redirect, render
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Image, Job
-from retrieval.services import labelling, names
+from retrieval.services import names
 from retrieval.services.accounts import Role
+from retrieval.services.changes import Bin, LabelEach
 from retrieval.services.tidy import HANDLERS, copies, mislabels, proposals, scans
 
+from . import changes
 from .base import back, numbers, page, page_number
-from .labelling import binned, labelled, pictures
 
 GROUPS_A_PAGE = 20
 SHOWN_OF_A_GROUP = 30
@@ -41,10 +42,9 @@ def duplicates(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
         _check_shown(request, job)
         # On this page the ticks decide. "All" adds every copy but the best on the other pages.
-        elsewhere = set(copies.spare(collection) if "all" in request.POST else ()) - set(
-            numbers(request.POST, "shown")
-        )
-        return binned(request, collection, [*elsewhere, *numbers(request.POST, "id")])
+        spare = set(copies.spare(collection) if "all" in request.POST else ())
+        ids = [*spare - set(numbers(request.POST, "shown")), *numbers(request.POST, "id")]
+        return changes.make(request, collection, Bin(ids=ids))
     paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
     outdated = scans.is_outdated(job, reads_labels=False)
     return _render(
@@ -113,5 +113,4 @@ def _accepted(request: HttpRequest, found: list[proposals.Proposal]) -> dict[int
 def _apply(request: HttpRequest, collection: Collection, wanted: dict[int, str]) -> HttpResponse:
     if not wanted:
         raise UserError("Nothing was labelled: a picture needs a tick and a category.")
-    change = labelling.assign_each(collection, wanted)
-    return labelled(request, change, f"Labelled {pictures(change.count)}.")
+    return changes.make(request, collection, LabelEach(categories=wanted))

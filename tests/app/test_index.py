@@ -1,16 +1,20 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from retrieval import index
-from retrieval.index import cache, snapshots, stored
+from retrieval.index import cache, loading, rows, snapshots, stored
 from retrieval.index.segments import Clustered, Flat
 from retrieval.index.stored import StoredSpace
 from retrieval.models import Collection, Feature, Image
 from retrieval.services import deletion
+from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import DINOV2
 from tests.app.helpers import ids
+from tests.processes import wait_until
 
 
 def segment(ids, seed):
@@ -95,6 +99,51 @@ def test_a_damaged_snapshot_is_rebuilt(album, damage):
     assert np.array_equal(restarted(album).vectors(before.ids), before.vectors(before.ids))
     index.wait_for_rebuilds()
     assert len(snapshots.read(album, DINOV2).ids) == 12
+
+
+@pytest.fixture
+def slow_index(album, monkeypatch):
+    """Every index counts as large, and loads only when the event is set. Its vectors are read beforehand."""
+    loaded = {name: rows.load(album, each, album.revision) for name, each in DESCRIPTORS.items()}
+    go = threading.Event()
+
+    def load(known, collection, descriptor, progress):
+        progress(0.5)
+        assert go.wait(60)
+        return loaded[descriptor.name]
+
+    monkeypatch.setattr(loading, "AT_ONCE", 5)
+    monkeypatch.setattr(cache, "_updated", load)
+    return go
+
+
+def test_a_page_shows_progress_while_a_large_index_loads_and_the_api_waits(album, viewer, api, slow_index):
+    query = f"?like={ids(album)[0]}&method=hu"
+    for page in ("search/", "compare/", f"search/why/{ids(album)[1]}/"):
+        waiting = viewer.get(f"/c/album/{page}{query}")
+        assert (waiting.status_code, waiting["Refresh"]) == (202, "1")
+    wait_until(lambda: 'value="50"' in viewer.get(f"/c/album/search/{query}").text, "the progress")
+    assert "<html" not in viewer.get(f"/c/album/search/why/1/{query}", headers={"HX-Request": "true"}).text
+    slow_index.set()
+    wait_until(lambda: viewer.get(f"/c/album/search/{query}").status_code == 200, "the results")
+    answer = api.post("/api/v1/collections/album/search", {"image_id": ids(album)[0], "method": "haar"})
+    assert len(answer.json()["results"]) == 11
+
+
+def test_a_page_tells_why_an_index_could_not_be_loaded(album, viewer, slow_index, monkeypatch):
+    def fail(*arguments):
+        raise OSError("The disk is gone.")
+
+    monkeypatch.setattr(cache, "_updated", fail)
+    monkeypatch.setattr(threading, "excepthook", lambda raised: None)
+    url = f"/c/album/search/?like={ids(album)[0]}"
+    wait_until(lambda: viewer.get(url).status_code == 503, "the error")
+
+
+def test_a_scan_in_many_blocks_keeps_the_order(monkeypatch):
+    monkeypatch.setattr(stored, "BLOCK_ROWS", 7)
+    flat = segment(range(1, 100), 0)
+    assert np.array_equal(StoredSpace.of(DINOV2, 0, flat).scan(lambda block: block[:, 0]), flat.matrix[:, 0])
 
 
 def test_vectors_of_another_version_and_unsound_ones_are_left_out(album):

@@ -59,7 +59,7 @@ def test_after_an_outage_a_job_rests_behind_the_others_and_is_not_blamed(job, mo
         jobs.run_next({"test": raising(OSError("away"))})
     job.refresh_from_db()
     assert (job.is_open, job.attempts) == (True, 0)
-    assert list(jobs.waiting()) == [later]
+    assert list(jobs.waiting([later.kind])) == [later]
 
 
 def test_a_stopping_worker_leaves_its_job_to_the_next(job):

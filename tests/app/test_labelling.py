@@ -94,7 +94,9 @@ def test_categories_are_renamed_merged_and_deleted(album, editor):
 def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album, editor):
     sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\ncat/3.jpg;"
     sheet = (sheet + "x" * 201).encode("utf-16")
-    problems = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["problems"]
+    problems = (
+        editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["outcome"].problems
+    )
     assert labels(album)["cat/1.jpg"] == "Möbel"
     assert [(problem.line, problem.name) for problem in problems] == [
         (5, "2.jpg"),

@@ -32,9 +32,12 @@ def own_category(asked: Search) -> str:
 
 def compare(asked: Search, methods: Sequence[str], category: str) -> list[Row]:
     """Results in `category` are hits."""
+    chosen = {name: choice.method(asked.collection, name) for name in methods}
+    # Asked for together, so that a page waits for them only once.
+    choice.spaces(asked.collection, {name for method in chosen.values() for name in method.weights})
     rows = []
-    for name in dict.fromkeys(methods):
-        row = Row(name, choice.method(asked.collection, name).title)
+    for name, method in chosen.items():
+        row = Row(name, method.title)
         try:
             found = search.run(replace(asked, options=asked.options.model_copy(update={"method": name})))
             row.results = [(hit, _verdict(hit, category)) for hit in found.hits]

@@ -108,7 +108,7 @@ class Trial:
             began = time.perf_counter()
             found = ranking.rank(Query(like=[example], exclude=self.ids[row : row + 1]), method, spaces, None)
             seconds = time.perf_counter() - began
-            rows = np.searchsorted(self.ids, found.ids)
+            rows = next(iter(spaces.values())).rows(found.ids)
             yield Ranked(row, np.insert(rows, 0, row) if self.options.count_query else rows, seconds)
 
 

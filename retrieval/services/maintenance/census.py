@@ -52,26 +52,24 @@ def take(collection: Collection) -> Census:
     tallies = []
     for descriptor in learned.descriptors():
         name, version = descriptor.name, descriptor.version
-        features, done = (
-            collection.features.filter(descriptor=name),
-            (name, version, Feature.State.DONE.value),
-        )
-        counts = (
-            Counter({done: features.filter(version=version, state=Feature.State.DONE).count()}) - uncounted
-        )
-        if counts[done] < pictures:
-            counts = _groups(features) - uncounted
-        failed = counts[name, version, Feature.State.FAILED.value]
-        outdated = sum(count for (_, other, _), count in counts.items() if other != version)
-        lacking = max(pictures - counts[done] - failed - outdated, 0)
-        failures = features.filter(
-            version=version, state=Feature.State.FAILED, image__status=Image.Status.LIVE
-        )
-        reasons = _reasons(failures) if failed else []
+        features = collection.features.filter(descriptor=name)
+        done = features.filter(version=version, state=Feature.State.DONE).count()
+        current = max(done - uncounted[name, version, Feature.State.DONE.value], 0)
+        failed, outdated, reasons = 0, 0, []
+        if current < pictures:
+            failures = features.filter(
+                version=version, state=Feature.State.FAILED, image__status=Image.Status.LIVE
+            )
+            failed = failures.count()
+            reasons = _reasons(failures) if failed else []
+            # As two ranges of the index, since "not equal" would walk all of it.
+            others = _groups(features.filter(version__lt=version)) + _groups(
+                features.filter(version__gt=version)
+            )
+            outdated = (others - uncounted).total()
+        lacking = max(pictures - current - failed - outdated, 0)
         pending = min(lacking, due)
-        tallies.append(
-            Tally(name, version, counts[done], outdated, pending, failed, lacking - pending, reasons)
-        )
+        tallies.append(Tally(name, version, current, outdated, pending, failed, lacking - pending, reasons))
     set_aside = collection.images.filter(status=Image.Status.FAILED)
     return Census(pictures, due, set_aside.count(), _reasons(set_aside), tallies)
 

@@ -8,13 +8,14 @@ from retrieval.services import choice, search
 from retrieval.services.accounts import Role
 from retrieval.services.evaluation import comparison
 
-from ..base import numbers, page
+from ..base import numbers, page, searching
 from ..search import search_of
 
 LENGTHS = (10, 20, 50)
 
 
 @page(Role.VIEWER)
+@searching
 def compare(request: HttpRequest, collection: Collection) -> HttpResponse:
     length = min([*numbers(request.GET, "k"), LENGTHS[0]][0], LENGTHS[-1])
     asked = search_of(request, collection, k=length, offset=0)

@@ -1,0 +1,97 @@
+"""Changes to many pictures, which pages hand to a job. Here two pictures count as many."""
+
+import pytest
+
+from retrieval.models import Image, Job
+from retrieval.services import changes, jobs, labelling
+from tests.app.helpers import ids, labels, run_jobs, upload
+
+GALLERY = "/c/album/?category=cat"
+
+
+@pytest.fixture(autouse=True)
+def few_at_once(monkeypatch):
+    monkeypatch.setattr(changes, "AT_ONCE", 1)
+
+
+def begin(client, path, data=None):
+    """Returns the address of the page that waits."""
+    waiting = client.post(path, data, headers={"Referer": GALLERY}, follow=True)
+    assert "Changing many pictures" in waiting.text
+    return waiting.redirect_chain[-1][0]
+
+
+def finish(client, address):
+    run_jobs()
+    return client.get(address, follow=True)
+
+
+def message_of(response):
+    [message] = response.context["messages"]
+    return message
+
+
+@pytest.mark.parametrize(
+    ("form", "told", "left"),
+    [
+        ({"label": "<b>pet"}, "Labelled 4 pictures “<b>pet”.", "<b>pet"),
+        ({"action": "unlabel"}, "Unlabelled 4 pictures.", None),
+        ({"action": "bin"}, "Moved 4 pictures to the bin.", "gone"),
+    ],
+)
+def test_a_large_selection_is_changed_by_a_job_and_undone_by_another(album, editor, form, told, left):
+    before = labels(album)
+    address = begin(editor, "/c/album/selection/?category=cat", {"all": "on", **form})
+    assert labels(album) == before
+    done = finish(editor, address)
+    assert (done.redirect_chain[-1][0], str(message_of(done))) == (GALLERY, told)
+    assert "<b>pet" not in done.text
+    assert labels(album).get("cat/1.jpg", "gone") == left
+    finish(editor, begin(editor, message_of(done).extra_tags))
+    assert labels(album) == before
+
+
+def test_a_label_file_for_a_large_collection_ends_on_its_report(album, editor):
+    sheet = upload("labels.csv", "name,category\ncat/1.jpg,Kätzchen\nnone.jpg,dog\n".encode())
+    report = finish(editor, begin(editor, "/c/album/labels/", {"file": sheet})).text
+    assert all(text in report for text in ("Changed 1 label<", "Kätzchen", "1 row was not used", "none.jpg"))
+    assert labels(album)["cat/1.jpg"] == "Kätzchen"
+
+
+def test_large_categories_are_merged_and_deleted(album, editor):
+    cat, coffee, _ = album.categories.all()
+    merged = finish(editor, begin(editor, f"/c/album/categories/{cat.pk}/", {"name": "Coffee"}))
+    assert str(message_of(merged)) == "Merged “cat” into “coffee”."
+    finish(editor, begin(editor, f"/c/album/categories/{coffee.pk}/", {"delete": ""}))
+    assert list(labels(album).values()).count(None) == 8
+
+
+def test_suggested_labels_keep_their_ids_on_the_way_through_the_job(album):
+    wanted = dict(zip(ids(album, "cat"), "abcd", strict=True))
+    changes.request(album, changes.LabelEach(categories=wanted))
+    run_jobs()
+    assert dict(Image.objects.filter(id__in=wanted).values_list("id", "category__name")) == wanted
+
+
+def test_a_change_that_is_cancelled_on_its_way_leaves_nothing(album, editor):
+    before = labels(album)
+    address = begin(editor, "/c/album/selection/", {"all": "on", "label": "pet"})
+    job = Job.objects.get()
+    jobs.close(job, Job.State.CANCELLED)
+    with pytest.raises(jobs.InterruptedJobError):
+        changes.run(job, None)
+    assert labels(album) == before
+    assert str(message_of(finish(editor, address))).startswith("Nothing was changed.")
+
+
+def test_a_change_that_can_no_longer_be_made_says_why(album, editor):
+    change = labelling.assign(album, ids(album), "pet")
+    address = begin(editor, f"/c/album/undo/{change.pk}/")
+    change.delete()
+    assert "can no longer be undone" in str(message_of(finish(editor, address)))
+
+
+def test_the_waiting_page_leads_only_to_this_site(album, editor):
+    address = begin(editor, "/c/album/selection/", {"all": "on", "label": "pet"}).partition("?")[0]
+    run_jobs()
+    assert editor.get(address, {"next": "https://example.org/"}).url == "/"
