@@ -67,6 +67,12 @@ class Browser(requests.Session):
         response.raise_for_status()
         return response
 
+    def visit(self, path: str) -> requests.Response:
+        """Asks again, as a browser does, while the page only shows that an index is loading."""
+        while "Refresh" in (response := self.get(path)).headers:
+            time.sleep(0.1)
+        return response
+
 
 def seconds(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
     start = time.perf_counter()
@@ -78,15 +84,31 @@ def milliseconds(action: Callable[[Any], object], arguments: Iterable[Any], perc
     return 1000 * float(np.percentile([seconds(action, each) for each in arguments], percentile))
 
 
+def run_watched(site: Installation, *arguments: object) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    start, peak = time.perf_counter(), 0.0
+    process = site.start(*arguments)
+    while process.poll() is None:
+        peak = max(peak, _status_mb(process.pid, "VmHWM"))
+        time.sleep(0.01)
+    if process.returncode:
+        raise RuntimeError(process.log.read_text())
+    return time.perf_counter() - start, peak
+
+
+def _status_mb(pid: int, field: str) -> float:
+    """Linux only. 0 for a process that has ended."""
+    return sum(map(int, re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()))) / 1024
+
+
 def resident_mb(pid: int) -> float:
-    """Of a process and its children. Linux only."""
-    own = int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    """Of a process and its children."""
     children = [
         child
         for task in Path(f"/proc/{pid}/task").iterdir()
         for child in (task / "children").read_text().split()
     ]
-    return own + sum(resident_mb(int(child)) for child in children)
+    return _status_mb(pid, "VmRSS") + sum(resident_mb(int(child)) for child in children)
 
 
 def row(*cells: object) -> None:

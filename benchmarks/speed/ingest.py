@@ -12,7 +12,7 @@ from retrieval.services.batches import batched
 from retrieval.vision.encoders import MODELS, dinov2_pixels, plain_dinov2
 from tests.processes import Server
 
-from .bench import Bench, row, seconds
+from .bench import Bench, row, run_watched, seconds
 
 PHOTO_COPIES = 50
 
@@ -20,16 +20,24 @@ PHOTO_COPIES = 50
 def measure(bench: Bench) -> None:
     MODELS["dinov2"].prepare()
     model = plain_dinov2()
-    row("Pictures a second", "baseline", "cbir ingest", "ratio", "API", "ratio to the command")
-    for folder in (bench.data / "wang", _photos(bench)):
+    row("Pictures a second", "baseline", "cbir ingest", "ratio", "API", "ratio to the command", "peak MB")
+    for folder in (bench.data / "wang", bench.data / "caltech101", _photos(bench)):
         files = sorted(folder.glob("*/*"))
         # A part before and a part after, so that a drift in the machine's speed falls on both sides.
         part = files[:: len(files) // 100]
         before = _baseline(model, part)
-        elapsed = seconds(bench.fresh().run, "ingest", folder, "--collection", "c")
+        elapsed, megabytes = run_watched(bench.fresh(), "ingest", folder, "--collection", "c")
         baseline = (before + _baseline(model, part)) / 2
         command, api = len(files) / elapsed, len(files) / _through_api(bench, files)
-        row(f"{folder.name} ({len(files)})", baseline, command, command / baseline, api, api / command)
+        row(
+            f"{folder.name} ({len(files)})",
+            baseline,
+            command,
+            command / baseline,
+            api,
+            api / command,
+            megabytes,
+        )
 
 
 def _photos(bench: Bench) -> Path:

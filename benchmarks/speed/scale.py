@@ -36,7 +36,7 @@ def measure(bench: Bench) -> None:
     browser = Browser(large, server.url)
     ids = np.random.default_rng(0).integers(1, 10_000, QUERIES).tolist()
     small_browser = Browser(small, small.serve().url)
-    _page(small_browser, 1)
+    small_browser.visit("/c/big/search/?like=1")
     space = _exact_space(large)
     page, small_page = (milliseconds(lambda pk, to=to: _page(to, pk), ids) for to in (browser, small_browser))  # type: ignore[misc]
     small.close()

@@ -1,103 +1,97 @@
-"""Every page, route and command, at three sizes."""
+"""Pages, routes, jobs and commands, at three sizes."""
 
+import re
 import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from html import unescape
 from itertools import chain
 
-from retrieval.vision.methods import METHODS
 from tests.processes import Installation
 
-from .bench import Bench, Browser, milliseconds, row, seconds
+from .bench import Bench, Browser, milliseconds, row, run_watched, seconds
+from .routes import API, PAGES, TOOLS
 
 SIZES = (1_000, 10_000, 100_000)
-API = "/api/v1/collections/big"
-SEARCH = "/c/big/search/?like=5"
-TOOLS = {"groups": "groups", "suggestions": "suggestions", "mislabels": "mislabels", "duplicates": "copies"}
-PAGES = {
-    "collections": "/",
-    "gallery": "/c/big/",
-    "gallery, last page": "/c/big/?page=999999",
-    "gallery, a category": "/c/big/?category=kind+7",
-    "gallery, unlabelled": "/c/big/?unlabelled=1",
-    "gallery, by name": "/c/big/?name=77",
-    "gallery, by size and date": "/c/big/?min_size=100&since=2020-01-01",
-    "a picture": "/images/5/",
-    "categories": "/c/big/categories/",
-    "upload": "/c/big/add/",
-    "bin": "/c/big/bin/",
-    "progress": "/c/big/progress/",
-    "search, empty": "/c/big/search/",
-    "search, auto": SEARCH,
-    "search, page 20": f"{SEARCH}&page=20",
-    "search, feedback": SEARCH + "".join(f"&like={pk}&unlike={pk + 20}" for pk in range(10, 20)),
-    "search, a box": f"{SEARCH}&box=0,0,0.5,0.5",
-    "search, sliders": f"{SEARCH}&mix=on&content=50&colour=50&texture=50&shape=50",
-    "search, colours": "/c/big/search/?palette=ff0000:50&palette=00aa00:20",
-    "search, in a category": f"{SEARCH}&category=kind+7",
-    "search, by size and date": f"{SEARCH}&min_size=100&since=2020-01-01",
-    "search, folded": f"{SEARCH}&fold=on",
-    **{f"search, {name}": f"{SEARCH}&method={name}" for name in METHODS if name != "siglip2"},
-    "search, as CSV": "/c/big/search/results.csv?like=5",
-    "why this match": "/c/big/search/why/6/?like=5",
-    "compare": "/c/big/compare/?like=5",
-    **{f"tidy, {page}": f"/c/big/tidy/{page}/" for page in TOOLS.values()},
-    "evaluations": "/c/big/evaluations/",
-    "admin console": "/admin/",
-    "admin, images": "/admin/retrieval/image/",
-    "admin, images by name": "/admin/retrieval/image/?q=77",
-    "admin, categories": "/admin/retrieval/category/",
-    "API, a collection": API,
-    "API, images": f"{API}/images",
-    "API, categories": f"{API}/categories",
-}
+METHODS = ["auto", "classic", "diamond-hu", "block-haar-fcm"]
+
+Timings = Iterator[tuple[str, float]]
 
 
 def measure(bench: Bench) -> None:
-    columns = [dict(chain(_timings(bench, size), _words(bench, size))) for size in SIZES]
-    row("", *(f"{size:,}" for size in SIZES))
-    for name in columns[0]:
-        row(name, *(column[name] for column in columns))
+    columns = [dict(chain(_whole(bench, size), _words(bench, size))) for size in SIZES]
+    row("", *(f"{size:,}" for size in SIZES), "last over the one before")
+    for name, last in columns[-1].items():
+        row(name, *(column[name] for column in columns), last / columns[-2][name])
 
 
-def _words(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
+def _words(bench: Bench, size: int) -> Timings:
     site = bench.synthetic("words", size)
     browser = Browser(site, site.serve().url)
-    for name, path in {
-        "words": "/c/big/search/?text=horse+{}",
-        "auto with SigLIP 2": "/c/big/search/?like={}",
-    }.items():
-        browser.get(path.format(9))
-        yield f"search, {name}, ms", milliseconds(browser.get, map(path.format, range(1, 6)))
+    for name, path in {"words": "?text=horse+{}", "auto with SigLIP 2": "?like={}"}.items():
+        pages = [f"/c/big/search/{path}".format(number) for number in range(1, 7)]
+        browser.visit(pages[0])
+        yield f"search, {name}, ms", milliseconds(browser.get, pages[1:])
     site.close()
 
 
-def _timings(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
+def _whole(bench: Bench, size: int) -> Timings:
     site = bench.synthetic("whole", size)
     browser = Browser(site, site.serve().url)
-    # Changing the collection first makes every scan out of date.
-    for name, count in (("5,000", min(5000, size)), ("all", size)):
-        body: dict = {"ids": list(range(1, count + 1)), "category": "changed"}
-        start = time.perf_counter()
-        change = browser.post(f"{API}/labels", json=body).json()["id"]
-        yield f"label {name}, ms", 1000 * (time.perf_counter() - start)
-        yield f"undo {name}, ms", 1000 * seconds(browser.post, f"{API}/labels/{change}/undo")
+    yield from _changes(browser, size)
     for tool in TOOLS:
         browser.post(f"/c/big/tidy/{tool}/again/", allow_redirects=False)
         yield f"{tool} job, s", seconds(_wait_for, browser, browser.post(f"{API}/{tool}").json()["job"]["id"])
-    job = browser.post(f"{API}/evaluations", json={"methods": ["auto"], "sample": 1}).json()["id"]
-    yield "evaluation job (auto, a query a category), s", seconds(_wait_for, browser, job)
-    evaluation = f"/c/big/evaluations/{job}/"
-    pages = PAGES | {"an evaluation": evaluation, "an evaluation, a category": f"{evaluation}categories/1/"}
-    for name, path in pages.items():
-        browser.get(path)
-        yield f"{name}, ms", milliseconds(browser.get, [path] * 5)
-    yield "labels as CSV, ms", milliseconds(browser.get, ["/c/big/labels.csv"])
+        yield f"API, {tool}, ms", milliseconds(browser.post, [f"{API}/{tool}"] * 5)
+    job = browser.post(f"{API}/evaluations", json={"methods": METHODS, "sample": 1}).json()["id"]
+    yield "evaluation job (4 methods, a query a category), s", seconds(_wait_for, browser, job)
+    yield from _pages(bench, browser, job)
     site.close()
     yield from _commands(bench, site)
+
+
+def _pages(bench: Bench, browser: Browser, evaluation: int) -> Timings:
+    for name, pattern in PAGES.items():
+        path = pattern.format(evaluation=evaluation)
+        yield f"{name}, first answer, ms", 1000 * seconds(browser.get, path)
+        browser.visit(path)
+        yield f"{name}, ms", milliseconds(browser.get, [path] * 5)
+    files = [{"file": path.read_bytes()} for path in sorted((bench.data / "wang").glob("*/*"))[::200]]
+    upload = partial(browser.post, "/c/big/search/picture/")
+    yield "search, uploaded, ms", milliseconds(lambda file: upload(files=file), files)
+    search = partial(browser.post, f"{API}/search")
+    yield "API, search, ms", milliseconds(lambda pk: search({"image_id": pk}), range(1, 6))
+
+
+def _changes(browser: Browser, size: int) -> Timings:
+    """Each is undone, so that the collection ends as it began, and with every scan out of date."""
+    sheet = browser.get("/c/big/labels.csv").content.replace(b",kind ", b",sort ")
+    forms: dict[str, tuple[str, dict]] = {
+        "label a page": ("selection/", {"data": {"id": range(1, 121), "label": "changed"}}),
+        "label 5,000": ("selection/", {"data": {"id": range(1, min(5000, size) + 1), "label": "changed"}}),
+        "label all": ("selection/", {"data": {"all": "on", "label": "changed"}}),
+        "bin all": ("selection/", {"data": {"all": "on", "action": "bin"}}),
+        "import a label for each": ("labels/", {"files": {"file": sheet}}),
+    }
+    for name, (path, options) in forms.items():
+        path = f"/c/big/{path}"
+        for title in (name, f"{name}, undo"):
+            start = time.perf_counter()
+            answer = browser.post(path, allow_redirects=False, **options)
+            yield f"{title}, answer, ms", 1000 * (time.perf_counter() - start)
+            while answer.is_redirect or ("/changes/" in answer.url and "<progress" in answer.text):
+                time.sleep(0.05 * (not answer.is_redirect))
+                target = answer.headers.get("Location", answer.request.path_url)
+                answer = browser.get(target, allow_redirects=False)
+            yield f"{title}, done, s", time.perf_counter() - start
+            undo = re.findall('action="([^"]*/(?:undo|restore)/[^"]*)"', answer.text)
+            path, options = unescape("".join(undo)), {}
+    for category in browser.get(f"{API}/categories").json():
+        if not category["name"].startswith("kind"):
+            browser.delete(f"{API}/categories/{category['id']}")
 
 
 def _wait_for(browser: Browser, job: int) -> None:
@@ -107,18 +101,28 @@ def _wait_for(browser: Browser, job: int) -> None:
         time.sleep(0.2)
 
 
-def _commands(bench: Bench, site: Installation) -> Iterator[tuple[str, float]]:
+def _commands(bench: Bench, site: Installation) -> Timings:
     archive, query = bench.scratch / f"{site.folder.name}.zip", next((bench.data / "wang").glob("*/*"))
-    run = partial(seconds, site.run)
-    yield "cbir --help, s", run("--help")
-    yield "cbir search, s", run("search", query, "--collection", "big")
-    yield "cbir verify, s", run("verify")
-    yield "cbir export, s", run("export", archive, "--collection", "big")
-    restored = bench.fresh()
-    yield "cbir restore, s", seconds(restored.run, "restore", archive)
     folder = bench.scratch / f"{site.folder.name}-files"
     with closing(sqlite3.connect(site.folder / "data" / "cbir.sqlite3")) as database:
         for name, sha256 in database.execute("SELECT name, sha256 FROM retrieval_image"):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(site.folder / "data" / "originals" / sha256[:2] / sha256, folder / name)
-    yield "cbir ingest of the same files, s", run("ingest", folder, "--collection", "big")
+    commands: dict[str, list[object]] = {
+        "--help": ["--help"],
+        "token": ["token"],
+        "search": ["search", query, "-c", "big"],
+        "labels": ["labels", "-c", "big"],
+        "duplicates, already found": ["duplicates", "-c", "big"],
+        "recompute, nothing missing": ["recompute", "-c", "big"],
+        "verify": ["verify"],
+        "ingest of the same files": ["ingest", folder, "-c", "big"],
+        "export": ["export", archive, "-c", "big"],
+    }
+    for name, arguments in commands.items():
+        elapsed, megabytes = run_watched(site, *arguments)
+        yield f"cbir {name}, s", elapsed
+        yield f"cbir {name}, MB", megabytes
+    yield from zip(
+        ("cbir restore, s", "cbir restore, MB"), run_watched(bench.fresh(), "restore", archive), strict=True
+    )
