@@ -3,6 +3,7 @@
 import re
 import shutil
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -22,7 +23,11 @@ Timings = Iterator[tuple[str, float]]
 
 
 def measure(bench: Bench) -> None:
-    columns = [dict(chain(_whole(bench, size), _words(bench, size))) for size in SIZES]
+    columns: list[dict[str, float]] = [{} for _ in SIZES]
+    for size, column in zip(SIZES, columns, strict=True):
+        for name, value in chain(_whole(bench, size), _words(bench, size)):
+            column[name] = value
+            print(f"{size:,}: {name}: {value:,.2f}", file=sys.stderr)
     row("", *(f"{size:,}" for size in SIZES), "last over the one before")
     for name, last in columns[-1].items():
         row(name, *(column[name] for column in columns), last / columns[-2][name])
@@ -68,7 +73,7 @@ def _pages(bench: Bench, browser: Browser, evaluation: int) -> Timings:
 
 def _changes(browser: Browser, size: int) -> Timings:
     """Each is undone, so that the collection ends as it began, and with every scan out of date."""
-    sheet = browser.get("/c/big/labels.csv").content.replace(b",kind ", b",sort ")
+    sheet = browser.get("/c/big/labels.csv").content.replace(b',"kind ', b',"sort ')
     forms: dict[str, tuple[str, dict]] = {
         "label a page": ("selection/", {"data": {"id": range(1, 121), "label": "changed"}}),
         "label 5,000": ("selection/", {"data": {"id": range(1, min(5000, size) + 1), "label": "changed"}}),

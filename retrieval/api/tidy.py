@@ -42,10 +42,8 @@ class Groups(Scan):
     groups: list[list[int]]
 
 
-class Suspect(Schema):
-    id: int = Field(..., validation_alias="image.id")
-    name: str = Field(..., validation_alias="image.name")
-    category: str = Field(..., validation_alias="image.category.name")
+class Suspect(Named):
+    category: str
     likelier: str
     suspicion: float
 

@@ -10,24 +10,23 @@ from . import labels
 
 
 def read_picture(name: str, file: BinaryIO) -> bytes:
-    with about(name):
-        return _read(file, limits.FILE_BYTES)
+    return read(name, file, limits.FILE_BYTES)
 
 
 def read_labels(name: str, file: BinaryIO, encoding: str = "") -> list[labels.LabelRow]:
     """With no `encoding`, the likeliest is taken."""
+    data = read(name, file, limits.CSV_BYTES)
     with about(name):
-        data = _read(file, limits.CSV_BYTES)
         try:
             return labels.read_labels(data.decode(encoding).encode() if encoding else data)
         except (LookupError, ValueError) as error:
             raise UserError(f"It cannot be read in the encoding {encoding!r}.") from error
 
 
-def _read(file: BinaryIO, limit: int) -> bytes:
+def read(name: str, file: BinaryIO, limit: int) -> bytes:
     if not file.seekable():
         return file.read(limit + 1)  # That one byte is enough for the parser to refuse it.
     if file.seek(0, io.SEEK_END) > limit:
-        raise UserError(f"The file is larger than {limit // limits.MB} MB.")
+        raise UserError(f"{name}: The file is larger than {limit // limits.MB} MB.")
     file.seek(0)
     return file.read()

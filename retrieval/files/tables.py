@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from retrieval import limits
@@ -34,7 +35,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
 # A cell that a spreadsheet could run or a reader would trim, or that looks like one already guarded.
-_NEEDS_GUARD = re.compile(r"'*[\s=+\-@＝＋－＠]|.*\s\Z", re.DOTALL)
+_NEEDS_GUARD = re.compile(r"'*[\s=+\-@＝＋－＠]|.*+(?<=\s)", re.DOTALL)
 
 
 class Row(NamedTuple):
@@ -44,17 +45,17 @@ class Row(NamedTuple):
 
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Lines to be sent as UTF-8. Text that could run as a formula gets an apostrophe in front."""
-    yield "\ufeff" + _write_line(header)
-    yield from map(_write_line, rows)
-
-
-def _write_line(cells: Iterable[object]) -> str:
-    line = io.StringIO()
     # All text is quoted, since some spreadsheets also split at semicolons and tabs.
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(
-        f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell for cell in cells
-    )
-    return line.getvalue()
+    writer = csv.writer(
+        SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC
+    )  # so writerow gives the line
+    yield "\ufeff" + writer.writerow(map(_guard, header))
+    for row in rows:
+        yield writer.writerow(map(_guard, row))
+
+
+def _guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell
 
 
 def read_csv(data: bytes, is_expected: Callable[[str], bool]) -> Iterator[Row]:

@@ -57,7 +57,7 @@ def _read(descriptor: Descriptor, wanted: Ids, progress: Progress) -> Flat:
     length, end = descriptor.size * VECTOR_TYPE.itemsize, 0
     for start in range(0, len(wanted), CHUNK):
         progress(start / len(wanted))
-        chunk = features.filter(image__in=wanted[start : start + CHUNK].tolist())
+        chunk = features.filter(image__among=wanted[start : start + CHUNK].tolist())
         rows = [row for row in chunk.values_list("image", "image__sha256", "vector") if len(row[2]) == length]
         rows.sort(key=lambda row: row[0])
         vectors = np.frombuffer(b"".join(row[2] for row in rows), VECTOR_TYPE).reshape(-1, descriptor.size)

@@ -16,6 +16,8 @@ from retrieval.vision.ranking.space import BLOCK_ROWS, among
 from .segments import Clustered, Flat, Mask, Segment
 
 CLUSTER_FROM = 150_000
+# The share of a base segment that may change before it is rebuilt.
+DRIFT = 0.04
 
 _scanners = ThreadPoolExecutor(settings.CORES, "scan")
 
@@ -63,7 +65,7 @@ class StoredSpace(Space):
         """Whether a rebuild would pay."""
         gone = len(self.base.ids) + len(self.recent.ids) - len(self.ids)
         changes = gone + len(self.recent.ids)
-        return changes > max(len(self.base.ids) // 25, 200) or (self._large and not self.approximate)
+        return changes > max(DRIFT * len(self.base.ids), 200) or (self._large and not self.approximate)
 
     def rebuilt(self) -> "StoredSpace":
         """The same vectors in one segment, of the kind that suits their number."""

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import traceback
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,7 +42,8 @@ class Command(BaseCommand):
             self.fail(str(error))
         except (OperationalError, InterfaceError) as error:
             self.fail(f"The database cannot be used: {str(error).splitlines()[0]}")
-        except BrokenPipeError:
+        except BrokenPipeError as error:
+            traceback.clear_frames(error.__traceback__)  # ends a half-read query while the database is open
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
             sys.exit(1)
         except OSError as error:

@@ -13,6 +13,7 @@ from django.db import Error, connection
 
 from retrieval import limits
 from retrieval.errors import ModelUnavailableError, UserError
+from retrieval.index.stored import DRIFT
 from retrieval.models import Collection, Image, Job
 from retrieval.services import choice, extraction, job_kinds, jobs, learned, workers
 from retrieval.services.outages import first_line, patiently
@@ -109,6 +110,10 @@ def finish_pending(collection: Collection | None) -> None:
             pass
 
 
-def save_index(collection: Collection) -> None:
-    """Loading the default method's spaces saves them, so that the next process starts at once."""
-    choice.spaces(collection, choice.method(collection, choice.AUTO).weights)
+def save_index(collection: Collection, changed: int) -> None:
+    """Loading the default method's spaces saves them, so that the next process starts at once.
+
+    A small change to a large collection is left for that process to catch up on.
+    """
+    if changed > collection.images.count() * DRIFT:
+        choice.spaces(collection, choice.method(collection, choice.AUTO).weights)

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 import numpy as np
 from django.db import models
 from django.urls import reverse
@@ -14,6 +16,13 @@ VECTOR_TYPE = np.dtype("<f4")
 class ImageQuerySet(models.QuerySet["Image"]):
     def live(self) -> "ImageQuerySet":
         return self.filter(status=Image.Status.LIVE)
+
+    def chosen(self, collection: Collection, ids: Iterable[int]) -> "ImageQuerySet":
+        """Those of these ids that are the collection's."""
+        # The sum hides the column's indexes, or SQLite would walk the whole collection to find a few ids.
+        return self.alias(owner=models.F("collection_id") + 0).filter(
+            id__among=list(ids), owner=collection.pk
+        )
 
     def retry(self) -> int:
         """Gives the pictures that were set aside another go."""

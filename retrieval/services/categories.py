@@ -16,17 +16,21 @@ from .batches import batched
 def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | None]:
     """The id of each named category, made if it is new. A blank name stands for no category."""
     keys = {name: names.key(name) for name in sorted(wanted)}
-    new = {key: names.checked(name, "category") for name, key in reversed(keys.items()) if key}
-    Category.objects.bulk_create(
-        (Category(collection=collection, name=name, key=key) for key, name in new.items()),
-        ignore_conflicts=True,
-    )
-    ids = {
-        key: pk
-        for some in batched(new)
-        for key, pk in collection.categories.filter(key__in=some).values_list("key", "id")
+    spellings = {key: names.checked(name, "category") for name, key in reversed(keys.items()) if key}
+    ids = _ids_by_key(collection, spellings)
+    new = {
+        key: Category(collection=collection, name=name, key=key)
+        for key, name in spellings.items()
+        if key not in ids
     }
+    Category.objects.bulk_create(new.values(), ignore_conflicts=True)
+    ids |= _ids_by_key(collection, new)
     return {name: ids.get(key) for name, key in keys.items()}
+
+
+def _ids_by_key(collection: Collection, keys: Iterable[str]) -> dict[str, int]:
+    known = collection.categories.values_list("key", "id")
+    return {key: pk for some in batched(keys) for key, pk in known.filter(key__in=some)}
 
 
 def names_by_id(collection: Collection) -> dict[int | None, str]:

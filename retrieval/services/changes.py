@@ -1,17 +1,20 @@
 """The changes that pages make to many pictures: at once if those are few, and else by a job."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 from django.db import transaction
 from django.template.defaultfilters import pluralize
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from retrieval.errors import NotFoundError
-from retrieval.files.labels import LabelRow, Problem
+from retrieval.files import single
+from retrieval.files.labels import Problem
 from retrieval.models import Category, Collection, Job
 
-from . import categories, deletion, jobs, labelling
+from . import categories, deletion, jobs, labelling, names
 
 KIND = "change"
 # A change to more pictures than this would hold up its page.
@@ -83,18 +86,22 @@ class LabelEach(Change):
 
 
 class ImportLabels(Change):
-    rows: list[LabelRow]
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    name: str
+    data: bytes
+    encoding: str
 
     def size(self, collection: Collection) -> int:
         """Even one row is held against every name."""
-        return max(len(self.rows), collection.images.live()[: AT_ONCE + 1].count())
+        return max(self.data.count(b"\n"), collection.images.live()[: AT_ONCE + 1].count())
 
     def make(self, collection: Collection) -> Outcome:
-        change, problems = labelling.import_rows(collection, self.rows)
+        rows = single.read_labels(self.name, BytesIO(self.data), self.encoding)
+        change, problems = labelling.import_rows(collection, rows)
         message = f"Changed {change.count:,} label{pluralize(change.count)}"
-        return Outcome(
-            message=message, label_change=change.pk, problems=problems[:LISTED], unused=len(problems)
-        )
+        listed = [replace(each, name=names.storable(each.name)) for each in problems[:LISTED]]
+        return Outcome(message=message, label_change=change.pk, problems=listed, unused=len(problems))
 
 
 class UndoLabels(Change):
@@ -148,12 +155,12 @@ def pictures(count: int) -> str:
 def request(collection: Collection, change: Change) -> Outcome | Job:
     if change.size(collection) <= AT_ONCE:
         return change.make(collection)
-    return jobs.start(KIND, collection, change=type(change).__name__, **change.model_dump(mode="json"))
+    return jobs.start(KIND, collection, change=type(change).__name__, json=change.model_dump_json())
 
 
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     """The change and the job's end are one transaction, so it is made whole and once, or not at all."""
-    change = _KINDS[job.params["change"]].model_validate(job.params)
+    change = _KINDS[job.params["change"]].model_validate_json(job.params["json"])
     with transaction.atomic():
         result = change.make(job.owner).model_dump(mode="json")
         if not jobs.close(job, Job.State.DONE, result=result, params={}):

@@ -10,7 +10,6 @@ from retrieval.models import Collection, Image, Job
 from retrieval.models.images import ImageQuerySet
 
 from . import jobs, originals
-from .batches import batched
 from .jobs import Progress
 
 EMPTY_BIN = "empty-bin"
@@ -19,25 +18,17 @@ DELETE_COLLECTION = "delete-collection"
 
 @transaction.atomic
 def to_bin(collection: Collection, ids: Iterable[int]) -> int:
-    binned = {"status": Image.Status.BINNED, "revision": collection.touch()}
-    return sum(
-        _among(collection, batch).exclude(status=Image.Status.BINNED).update(**binned)
-        for batch in batched(ids)
-    )
+    revision = collection.touch()
+    images = Image.objects.chosen(collection, ids).exclude(status=Image.Status.BINNED)
+    return images.update(status=Image.Status.BINNED, revision=revision)
 
 
 @transaction.atomic
 def restore(collection: Collection, ids: Iterable[int]) -> int:
+    revision = collection.touch()
     status = Case(When(error="", then=Image.Status.LIVE), default=Image.Status.FAILED)
-    restored = {"status": status, "revision": collection.touch()}
-    return sum(
-        _among(collection, batch).filter(status=Image.Status.BINNED).update(**restored)
-        for batch in batched(ids)
-    )
-
-
-def _among(collection: Collection, ids: list[int]) -> ImageQuerySet:
-    return collection.images.filter(id__in=ids)
+    images = Image.objects.chosen(collection, ids).filter(status=Image.Status.BINNED)
+    return images.update(status=status, revision=revision)
 
 
 def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:

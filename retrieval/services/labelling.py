@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from retrieval import limits
 from retrieval.errors import NotFoundError
@@ -11,7 +12,6 @@ from retrieval.files import labels
 from retrieval.models import Collection, Image, LabelChange
 
 from . import categories, names
-from .batches import batched
 
 
 def assign(collection: Collection, ids: Iterable[int], category: str) -> LabelChange:
@@ -24,14 +24,14 @@ def assign_each(collection: Collection, wanted: Mapping[int, str]) -> LabelChang
     collection.touch()
     category_ids = categories.ids_for(collection, set(wanted.values()))
     moves: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
-    arrivals = defaultdict(list)
     for pk, before in _categories_of(collection, wanted):
         if before != (after := category_ids[wanted[pk]]):
             moves[before, after].append(pk)
-            arrivals[after].append(pk)
-    for after, moved in arrivals.items():
-        for ids in batched(moved):
-            Image.objects.filter(id__in=ids).update(category=after)
+    with connection.cursor() as cursor:  # A query set for each category would take most of the time.
+        cursor.executemany(
+            f"UPDATE {Image._meta.db_table} SET category_id = %s WHERE id = %s",
+            sorted(((after, pk) for (_, after), ids in moves.items() for pk in ids), key=itemgetter(1)),
+        )
     name = categories.names_by_id(collection)
     return collection.label_changes.create(
         moves=[[before, name[before], after, ids] for (before, after), ids in moves.items()],
@@ -76,8 +76,5 @@ def export_csv(collection: Collection) -> Iterator[str]:
     return labels.write_labels((name, category or "", sha256) for name, category, sha256 in rows.iterator())
 
 
-def _categories_of(collection: Collection, ids: Iterable[int]) -> Iterator[tuple[int, int | None]]:
-    for batch in batched(ids):
-        # By id alone: told the collection too, SQLite would walk all of its pictures for each batch.
-        rows = Image.objects.filter(id__in=batch).values_list("id", "category", "collection")
-        yield from ((pk, category) for pk, category, owner in rows if owner == collection.pk)
+def _categories_of(collection: Collection, ids: Iterable[int]) -> Iterable[tuple[int, int | None]]:
+    return Image.objects.chosen(collection, ids).values_list("id", "category")

@@ -21,7 +21,6 @@ from retrieval.vision.methods import with_sliders
 from retrieval.vision.ranking import Part, Query, Ranking, Space
 
 from . import choice, examples, learned, names
-from .batches import batched
 from .examples import Example
 from .search_options import SearchOptions
 from .tidy import copies
@@ -169,9 +168,7 @@ def _folded_page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[
 def _hits(found: Ranking, start: int) -> list[Hit]:
     ids, scores = found.ids[start:].tolist(), found.scores[start:].tolist()
     fields = ("id", "name", "category__name", "sha256", "width", "height", "copy_group")
-    rows: dict[int, Any] = {}
-    for batch in batched(ids):
-        rows |= {row[0]: row for row in Image.objects.filter(id__in=batch).values_list(*fields)}
+    rows = {row[0]: row for row in Image.objects.filter(id__among=ids).values_list(*fields)}
     ranked = enumerate(zip(ids, scores, strict=True), start + 1)
     return [Hit(rank, round(score, 6), *rows[pk]) for rank, (pk, score) in ranked if pk in rows]
 

@@ -1,14 +1,18 @@
 """Labelling a selection, undoing that, and label files."""
 
+from typing import BinaryIO, cast
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from retrieval import limits
 from retrieval.errors import UserError
+from retrieval.files import single
 from retrieval.models import Collection
 from retrieval.services import labelling, names
 from retrieval.services.accounts import Role
 from retrieval.services.changes import Bin, ImportLabels, Label, UndoLabels
 from retrieval.services.filters import ImageFilter
-from retrieval.transfers import csv_download, uploaded_labels
+from retrieval.transfers import csv_download
 
 from . import changes
 from .base import numbers, page, values
@@ -38,8 +42,9 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     files = request.FILES.getlist("file")
     if not files:
         raise UserError("Choose a CSV file.")
-    rows = uploaded_labels(files[0], request.POST.get("encoding", ""))
-    return changes.make(request, collection, ImportLabels(rows=rows))
+    name, encoding = names.storable(str(files[0])), names.storable(request.POST.get("encoding", ""))
+    data = single.read(name, cast(BinaryIO, files[0]), limits.CSV_BYTES)
+    return changes.make(request, collection, ImportLabels(name=name, data=data, encoding=encoding))
 
 
 @page(Role.VIEWER)

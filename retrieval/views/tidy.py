@@ -79,7 +79,7 @@ def mislabelled(request: HttpRequest, collection: Collection) -> HttpResponse:
         _check_shown(request, job)
         ticked = set(numbers(request.POST, "id"))
         chosen = mislabels.suspects(job, [row for row in rows if row[0] in ticked])
-        return _apply(request, collection, {each.image.pk: each.likelier for each in chosen})
+        return _apply(request, collection, {each.id: each.likelier for each in chosen})
     paging = Paginator(rows, 60).get_page(page_number(request))
     return _render(request, job, "mislabels", page=paging, suspects=mislabels.suspects(job, list(paging)))
 

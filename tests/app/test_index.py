@@ -123,7 +123,7 @@ def test_a_page_shows_progress_while_a_large_index_loads_and_the_api_waits(album
         waiting = viewer.get(f"/c/album/{page}{query}")
         assert (waiting.status_code, waiting["Refresh"]) == (202, "1")
     wait_until(lambda: 'value="50"' in viewer.get(f"/c/album/search/{query}").text, "the progress")
-    assert "<html" not in viewer.get(f"/c/album/search/why/1/{query}", headers={"HX-Request": "true"}).text
+    assert "<html" not in viewer.get(f"/c/album/{page}{query}", headers={"HX-Request": "true"}).text
     slow_index.set()
     wait_until(lambda: viewer.get(f"/c/album/search/{query}").status_code == 200, "the results")
     answer = api.post("/api/v1/collections/album/search", {"image_id": ids(album)[0], "method": "haar"})

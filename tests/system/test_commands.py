@@ -1,8 +1,10 @@
 """The commands of the Contract, as a script would run them."""
 
 import json
+import os
 import socket
 import stat
+import subprocess
 
 import pytest
 import requests
@@ -20,6 +22,16 @@ def site(dinov2, tmp_path_factory):
     (site.folder / "labels.csv").write_text("name;category\nloose.jpg;lawn\n")
     site.first = site.json("ingest", "album", "--collection", "My Album", "--labels", "labels.csv")
     return site
+
+
+def test_a_reader_that_stops_early_causes_no_traceback(site):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*site.command, "labels", "--collection", "my-album"]
+    env = site.env | {"PYTHONUNBUFFERED": "1"}
+    done = subprocess.run(command, env=env, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_ingest_reports_what_it_added_skipped_and_refused(site):

@@ -36,7 +36,7 @@ class Command(base.Command):
         ingest.settle(collection, report)
         if rows is not None:
             self.report_labels(labelling.import_rows(collection, rows)[1])
-        foreground.save_index(collection)
+        foreground.save_index(collection, len(report.added))
         if options["json"]:
             failed = [asdict(refusal) for refusal in report.failed]
             self.print_json({"added": len(report.added), "skipped": report.skipped, "failed": failed})

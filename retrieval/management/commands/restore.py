@@ -26,7 +26,7 @@ class Command(base.Command):
             report = restore.from_file(archive, advance)
         for collection in Collection.objects.filter(slug__in=report.collections):
             foreground.finish_pending(collection)
-            foreground.save_index(collection)
+            foreground.save_index(collection, report.added)
         if options["json"]:
             self.print_json(asdict(report))
         else:

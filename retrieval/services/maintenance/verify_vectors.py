@@ -77,7 +77,7 @@ def check(
 def _read(ids: list[int], descriptor: Descriptor) -> list[_Row]:
     """In one statement, so that each picture and its feature are of the same moment."""
     current = Q(features__descriptor=descriptor.name, features__version=descriptor.version)
-    images = Image.objects.filter(id__in=ids).annotate(own=FilteredRelation("features", condition=current))
+    images = Image.objects.filter(id__among=ids).annotate(own=FilteredRelation("features", condition=current))
     return list(map(_Row._make, images.values_list(*_Row._fields[:5], "own__state", "own__vector")))
 
 

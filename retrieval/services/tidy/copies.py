@@ -15,7 +15,6 @@ from retrieval.vision.encoders import DINOV2
 from retrieval.vision.picture import Picture
 
 from .. import choice, renditions
-from ..batches import batched
 from ..jobs import Progress
 from . import scans
 
@@ -37,8 +36,7 @@ def scan(job: Job, progress: Progress) -> dict[str, int]:
     with transaction.atomic():
         collection.images.filter(copy_group__isnull=False).update(copy_group=None)
         for group in groups:
-            for batch in batched(group):
-                Image.objects.filter(id__in=batch).update(copy_group=min(group))
+            Image.objects.filter(id__among=group).update(copy_group=min(group))
     return {"groups": len(groups)}
 
 
@@ -61,9 +59,11 @@ def group_ids(collection: Collection) -> QuerySet:
 def groups(collection: Collection, wanted: Iterable[int] | None = None) -> list[list[Image]]:
     """All groups, or the wanted ones. Each has its best copy first."""
     found = defaultdict(list)
-    for batch in batched(group_ids(collection) if wanted is None else wanted):
-        for image in collection.images.filter(copy_group__in=batch).live().select_related("category"):
-            found[image.copy_group].append(image)
+    members = collection.images.filter(
+        copy_group__among=list(group_ids(collection) if wanted is None else wanted)
+    )
+    for image in members.live().select_related("category"):
+        found[image.copy_group].append(image)
     return sorted((sorted(group, key=_merit) for group in found.values()), key=lambda group: group[0].name)
 
 

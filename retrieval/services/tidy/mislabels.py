@@ -1,11 +1,12 @@
 """Labelled pictures that look like another category."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from retrieval.models import Image, Job
+from retrieval.models.images import ImageQuerySet
 from retrieval.vision import classify
 
 from .. import categories
@@ -18,9 +19,13 @@ LISTED = 10_000
 FAINT = 0.05
 
 
-@dataclass(frozen=True)
-class Suspect:
-    image: Image
+class Suspect(NamedTuple):
+    id: int
+    name: str
+    sha256: str
+    width: int
+    height: int
+    category: str
     likelier: str
     suspicion: float
 
@@ -40,13 +45,19 @@ def scan(job: Job, progress: Progress) -> list[tuple[int, int, int, float]]:
 def open_rows(job: Job) -> list[Sequence]:
     """A finished scan's rows, less the pictures that have been relabelled or deleted since."""
     rows = job.result or []
-    now = Image.objects.filter(id__in=[row[0] for row in rows]).values_list("id", "category", "status")
-    unchanged = {(pk, category) for pk, category, status in now if status == Image.Status.LIVE}
+    unchanged = set(_images(job, rows).live().values_list("id", "category"))
     known = categories.names_by_id(job.owner)
     return [row for row in rows if (row[0], row[1]) in unchanged and row[2] in known]
 
 
 def suspects(job: Job, rows: Sequence[Sequence]) -> list[Suspect]:
-    images = Image.objects.select_related("category").in_bulk([row[0] for row in rows])
+    images = {each[0]: each for each in _images(job, rows).values_list(*Suspect._fields[:5])}
     names = categories.names_by_id(job.owner)
-    return [Suspect(images[pk], names[likelier], suspicion) for pk, _, likelier, suspicion in rows]
+    return [
+        Suspect._make((*images[pk], names[own], names[other], suspicion))
+        for pk, own, other, suspicion in rows
+    ]
+
+
+def _images(job: Job, rows: Sequence[Sequence]) -> ImageQuerySet:
+    return Image.objects.chosen(job.owner, (row[0] for row in rows))

@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from retrieval.files.charts import pen
 from retrieval.files.latex import Bold
-from retrieval.models import Collection, Job
+from retrieval.models import Collection, Image, Job
 from retrieval.services import workers
 from retrieval.services.accounts import Role
 from retrieval.services.evaluation import curves, runs, tables
@@ -37,8 +37,9 @@ def category(request: HttpRequest, collection: Collection, job_id: int, place: i
     rows = _method_rows(report, scores, intervals=False)
     chosen = report.method_place(request.GET.get("of", rows[0]["method"]["name"]))
     confused, worst = details[chosen]["confused"], details[chosen]["worst"]
+    shown = [*dict(worst), *(pk for *_, ids in confused for pk in ids)]
     # A picture may have left the collection since.
-    images = collection.images.live().in_bulk([*dict(worst), *(pk for *_, ids in confused for pk in ids)])
+    images = Image.objects.chosen(collection, shown).live().in_bulk()
     places = {each["name"]: number for number, each in enumerate(report.categories)}
     context = _shared(request, report, category=place) | {
         "category": report.categories[place],

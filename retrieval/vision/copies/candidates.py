@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats
+from retrieval.vision.ranking.neighbours import search_own
 
 # Distances are 1 - cosine. A picture's reach is the distance to the last of its neighbours.
 _NEIGHBOURS = 16
@@ -48,12 +49,11 @@ def _find_neighbours(vectors: Floats) -> tuple[Floats, NDArray[np.int64]]:
     vectors = np.ascontiguousarray(vectors, np.float32)
     count, size = vectors.shape
     if count <= _EXACT_UP_TO:
-        index = faiss.index_factory(size, "Flat")
+        squares, neighbours = faiss.knn(vectors, vectors, _NEIGHBOURS + 1)
     else:
         index = faiss.index_factory(size, f"IVF{round(count**0.5)},Flat")
-        lists = faiss.extract_index_ivf(index)
-        lists.nprobe, lists.cp.max_points_per_centroid = 8, 64
+        index.nprobe, index.cp.max_points_per_centroid = 8, 64
         index.train(vectors)
-    index.add(vectors)
-    squares, neighbours = index.search(vectors, _NEIGHBOURS + 1)
+        index.add(vectors)
+        squares, neighbours = search_own(index, vectors, _NEIGHBOURS + 1)
     return squares / 2, neighbours

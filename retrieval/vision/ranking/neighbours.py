@@ -1,9 +1,11 @@
 """Each vector's nearest others: by every pair among a few, through an index among many."""
 
+from typing import Any
+
 import numpy as np
 
 from ..picture import Floats
-from .space import Ids
+from .space import BLOCK_ROWS, Ids
 
 ROW_BITS = 11
 EXACT_UP_TO = 1 << ROW_BITS
@@ -14,6 +16,17 @@ PROBES = 8
 def neighbours(vectors: Floats, count: int) -> tuple[Floats, Ids]:
     """For each of more than `count` unit vectors, the cosines with and rows of its nearest others."""
     return (_by_pairs if len(vectors) <= EXACT_UP_TO else _by_index)(vectors, count)
+
+
+def search_own(index: Any, vectors: Floats, count: int) -> tuple[Floats, Ids]:
+    """Searches an inverted file for its own vectors, cell by cell, so that they stay in the cache."""
+    from faiss.contrib.inspect_tools import get_invlist
+
+    values, found = np.empty((len(vectors), count), np.float32), np.empty((len(vectors), count), np.int64)
+    by_cell = np.concatenate([get_invlist(index.invlists, cell)[0] for cell in range(index.nlist)])
+    for rows in np.array_split(by_cell, len(vectors) // BLOCK_ROWS + 1):
+        values[rows], found[rows] = index.search(vectors[rows], count)
+    return values, found
 
 
 def _by_pairs(vectors: Floats, count: int) -> tuple[Floats, Ids]:
@@ -40,7 +53,7 @@ def _by_index(vectors: Floats, count: int) -> tuple[Floats, Ids]:
     index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 5, 40, PROBES
     index.train(vectors)
     index.add(vectors)
-    cosines, found = index.search(vectors, count + 1)
+    cosines, found = search_own(index, vectors, count + 1)
     rows = np.arange(total)[:, None]
     # The vector itself goes last and is dropped; a neighbour that was not found gets the lowest cosine.
     cosines = np.where(found == rows, -2, np.maximum(cosines, -1))
