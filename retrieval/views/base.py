@@ -8,13 +8,11 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
-from retrieval import index
 from retrieval.errors import UserError
-from retrieval.models import Collection
 from retrieval.services import accounts, collections
 from retrieval.services.accounts import Role
 
@@ -38,26 +36,6 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
         return login_not_required(guarded) if role == Role.STRANGER else guarded
 
     return decorate
-
-
-def searching(view: View) -> View:
-    """For a view that ranks: while a large index loads, it shows the progress and is asked for again."""
-
-    @wraps(view)
-    def prompt(request: HttpRequest, collection: Collection, **arguments: Any) -> HttpResponseBase:
-        try:
-            with index.impatiently():
-                return view(request, collection, **arguments)
-        except index.StillLoadingError as loading:
-            polled = "HX-Request" in request.headers
-            context = {"collection": collection, "share": loading.share, "polled": polled}
-            response = render(
-                request, "parts/loading.html" if polled else "loading.html", context, status=202
-            )
-            response.headers["Refresh"] = "1"
-            return response
-
-    return prompt
 
 
 def values(query: QueryDict, lists: Iterable[str] = ("category", "palette")) -> Mapping[str, Any]:

@@ -18,7 +18,8 @@ from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
 
-from .base import page, page_number, searching, values
+from .base import page, page_number, values
+from .ranking import searching
 
 PAGE_SIZE = 40
 CSV_ROWS = 1000

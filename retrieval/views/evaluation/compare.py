@@ -8,7 +8,8 @@ from retrieval.services import choice, search
 from retrieval.services.accounts import Role
 from retrieval.services.evaluation import comparison
 
-from ..base import numbers, page, searching
+from ..base import numbers, page
+from ..ranking import searching
 from ..search import search_of
 
 LENGTHS = (10, 20, 50)
