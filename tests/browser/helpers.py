@@ -4,6 +4,8 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+# The three real jobs are done on parts of the public sets, or with this on the whole of them.
+WHOLE = bool(os.environ.get("CBIR_TEST_WHOLE_SETS"))
 PASSWORD = "plum orchard lantern"
 LOOKS = {"wide-light": (1360, 900, "light"), "phone-dark": (390, 844, "dark")}
 OTHER_LOOKS = {"wide-dark": (1360, 900, "dark"), "phone-light": (390, 844, "light")}
@@ -34,6 +36,15 @@ def inspect(page, name):
         found = Axe().run(page).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], f"{name} ({look})"
+
+
+def press(page, role, name, key="Enter"):
+    """Reaches a control as a keyboard does, so one that cannot take the focus fails."""
+    control = page.get_by_role(role, name=name, exact=True).first
+    control.focus()
+    expect(control).to_be_focused()
+    assert control.evaluate("control => control.tabIndex") >= 0
+    page.keyboard.press(key)
 
 
 def create_collection(page, name):

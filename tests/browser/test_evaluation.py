@@ -4,15 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.helpers import inspect
+from tests.browser.helpers import WHOLE, inspect, press
 from tests.data import dataset
 from tests.pictures import write_folder
 
 METHODS = ("Automatic", "Classic (no model)", "Diamond + Hu moments", "Blocks + Haar + fuzzy shape (F7)")
-
-
-def press(page, role, name, key="Enter"):
-    page.get_by_role(role, name=name, exact=True).press(key)
+EACH = 100 if WHOLE else 20
 
 
 def downloaded(page, name):
@@ -28,7 +25,7 @@ def expect_charts(page):
 
 
 def test_comparing_methods_on_wang_by_keyboard(page, server, tmp_path):
-    files = (file for folder in dataset("wang").iterdir() for file in sorted(folder.iterdir())[:20])
+    files = (file for folder in dataset("wang").iterdir() for file in sorted(folder.iterdir())[:EACH])
     write_folder(tmp_path, {f"{file.parent.name}/{file.name}": file.read_bytes() for file in files})
     server.installation.run("ingest", tmp_path, "--collection", "wang")
 
@@ -43,7 +40,7 @@ def test_comparing_methods_on_wang_by_keyboard(page, server, tmp_path):
 
     rows = page.locator("#methods tbody th")
     expect(rows).to_have_text([re.compile(re.escape(METHODS[place])) for place in (0, 1, 3, 2)])
-    expect(page.get_by_text("200 labelled pictures; 200 queries")).to_be_visible()
+    expect(page.get_by_text(f"{10 * EACH:,} labelled pictures; {10 * EACH:,} queries")).to_be_visible()
     expect_charts(page)
     inspect(page, "evaluation")
 

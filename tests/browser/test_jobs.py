@@ -1,6 +1,5 @@
-"""Two real jobs, on parts of the public sets. CBIR_TEST_WHOLE_SETS=1 does them on the whole sets."""
+"""Two real jobs, by keyboard wherever a person has the choice: labelling from nothing, and finding a product."""
 
-import os
 import re
 import shutil
 from collections import Counter
@@ -9,10 +8,8 @@ from pathlib import PurePosixPath
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
-from tests.browser.helpers import create_collection, drop, inspect, result_categories, wait_for_job
+from tests.browser.helpers import WHOLE, create_collection, inspect, press, result_categories, wait_for_job
 from tests.data import dataset
-
-WHOLE = bool(os.environ.get("CBIR_TEST_WHOLE_SETS"))
 
 
 def part_of(name, target, every):
@@ -23,10 +20,14 @@ def part_of(name, target, every):
 
 
 def bring_in(page, folder):
-    drop(page, folder)
+    with page.expect_file_chooser() as chooser:
+        press(page, "button", "Choose a folder", "Space")
+    chooser.value.set_files(folder)
     expect(page.locator("#summary")).to_have_text(
         re.compile(r"^[\d,]+ added, 0 .* 0 refused\.$"), timeout=600_000
     )
+    if WHOLE:
+        inspect(page, f"indexing-{folder.name}")
     count = page.locator("#summary").inner_text().split()[0]
     expect(page.get_by_text(f"All {count} pictures are searchable")).to_be_visible(timeout=900_000)
 
@@ -37,16 +38,21 @@ def press_and_load(page, key):
     wait_for_job(page)
 
 
+def follow(page, role, name):
+    with page.expect_navigation():
+        press(page, role, name)
+    wait_for_job(page)
+
+
 def folder_of(name):
     return PurePosixPath(name).parent.name
 
 
 def test_an_unlabelled_set_is_labelled_by_naming_groups_and_accepting_suggestions(page, server, tmp_path):
     create_collection(page, "Objects")
-    page.get_by_label("Use folder names as categories").uncheck()
+    press(page, "checkbox", "Use folder names as categories", "Space")
     bring_in(page, part_of("caltech101", tmp_path / "objects", every=13))
-    page.get_by_role("link", name="Tidy").click()
-    wait_for_job(page)
+    follow(page, "link", "Tidy")
     inspect(page, "groups")
     for _ in range(10 if WHOLE else 1):
         groups = page.locator(".bunch").all()
@@ -59,7 +65,7 @@ def test_an_unlabelled_set_is_labelled_by_naming_groups_and_accepting_suggestion
             page.keyboard.type(Counter(map(folder_of, names)).most_common(1)[0][0])
             page.keyboard.press("Enter") if group is not groups[-1] else press_and_load(page, "Enter")
 
-    page.goto("/c/objects/")
+    follow(page, "link", "Pictures")
     page.locator(".picture").first.focus()
     for key in ("Space", "ArrowRight", "ArrowRight", "Shift+Space"):
         page.keyboard.press(key)
@@ -72,15 +78,12 @@ def test_an_unlabelled_set_is_labelled_by_naming_groups_and_accepting_suggestion
     press_and_load(page, "u")
     page.locator(".tile input").nth(0).click()
     page.locator(".picture").nth(4).click(modifiers=["Shift"])
-    page.get_by_role("button", name="Unlabel").click()
+    follow(page, "button", "Unlabel")
 
-    page.get_by_role("link", name="Tidy").click()
-    wait_for_job(page)
+    follow(page, "link", "Tidy")
     inspect(page, "suggestions")
-    page.get_by_role("button", name=re.compile("^Accept")).last.click()
-    wait_for_job(page)
-    page.get_by_role("link", name="Probable mislabels").click()
-    wait_for_job(page)
+    follow(page, "button", page.get_by_role("button", name=re.compile("^Accept")).last.inner_text())
+    follow(page, "link", "Probable mislabels")
     inspect(page, "mislabels")
     images = server.api("GET", "/collections/objects/images?limit=10000").json()["images"]
     right = sum(image["category"] == folder_of(image["name"]) for image in images) / len(images)
@@ -101,8 +104,11 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     create_collection(page, "Shop")
     bring_in(page, folder)
 
-    page.get_by_role("link", name="Search them").click()
-    page.get_by_label("Choose a picture").set_input_files(tmp_path / "shelf.jpg")
+    follow(page, "link", "Search them")
+    inspect(page, "search-start")
+    with page.expect_file_chooser() as chooser:
+        press(page, "button", "Choose a picture", "Space")
+    chooser.value.set_files(tmp_path / "shelf.jpg")
     result_categories(page)
     frame = page.locator("#frame").bounding_box()
     page.mouse.move(frame["x"] + 0.55 * frame["width"], frame["y"] + 0.1 * frame["height"])
@@ -111,10 +117,11 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     page.mouse.up()
     page.wait_for_url(re.compile("box="))
     assert wanted.parent.name in result_categories(page)[:2]
+    inspect(page, "search-box")
     page.locator("#frame").focus()
     page.keyboard.press("Shift+ArrowUp")
     press_and_load(page, "Enter")
-    page.get_by_text("Filter", exact=True).click()
+    page.get_by_text("Filter", exact=True).press("Enter")
     page.get_by_label("Name contains").fill(wanted.parent.name)
     press_and_load(page, "Enter")
     assert set(result_categories(page)) == {wanted.parent.name}
@@ -124,7 +131,7 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     wait_for_job(page)
     inspect(page, "copies")
     page.on("dialog", lambda dialog: dialog.accept())
-    page.locator(".actions button").last.click()
+    follow(page, "button", page.locator(".actions button").last.inner_text())
     expect(page.get_by_role("heading", name="No copies")).to_be_visible()
     page.goto("/c/shop/bin/")
     inspect(page, "bin")
