@@ -89,7 +89,7 @@ def run(search: Search) -> Results:
     return Results(method, hits, min(total, limits.RESULTS) > end, copy_scan)
 
 
-def samples(collection: Collection, count: int = 18) -> list[Image]:
+def samples(collection: Collection, count: int = 30) -> list[Image]:
     """Pictures to start a search from, spread over the first 5,000 by name."""
     ids = collection.images.live().order_by("name").values_list("id", flat=True)
     spread = list(ids[:5000])

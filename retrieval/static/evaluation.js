@@ -5,6 +5,3 @@ document.addEventListener("click", (event) => {
     box.checked = button.dataset.tick === "all";
   }
 });
-
-// On a phone the list of methods would push the results off the screen.
-for (const list of document.querySelectorAll("[data-wide-open]")) list.open = !matchMedia("(max-width: 50rem)").matches;

@@ -41,6 +41,11 @@ options.addEventListener("change", ({ target }) => {
   if (!byKeyboard && target.matches("select, [type=range], [type=checkbox]")) options.requestSubmit();
 });
 
+// A category that is picked from the list applies at once; one that is typed, on Enter.
+options.addEventListener("input", ({ target, inputType = "insertReplacementText" }) => {
+  if (target.list && inputType === "insertReplacementText") options.requestSubmit();
+});
+
 const frame = document.getElementById("frame");
 if (frame) enableBox(frame, options.elements.box, () => options.requestSubmit());
 

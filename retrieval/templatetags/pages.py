@@ -20,6 +20,17 @@ from retrieval.services.categories import CategorySize
 
 register = template.Library()
 
+_FILTERS = {
+    "category": "{}",
+    "unlabelled": "Unlabelled",
+    "name": "Name has “{}”",
+    "min_size": "From {} pixels",
+    "max_size": "Up to {} pixels",
+    "since": "Added from {}",
+    "until": "Added until {}",
+    "fold": "Copies folded",
+}
+
 
 @register.filter
 def can_edit(user: User) -> bool:
@@ -78,6 +89,19 @@ def without(context: RequestContext, name: str, value: str) -> str:
     return f"?{query.urlencode()}"
 
 
+@register.inclusion_tag("parts/chips.html", takes_context=True)
+def chips(context: RequestContext, *unlisted: str) -> dict[str, Any]:
+    """Each filter that is on, as a link that takes it off."""
+    return {
+        "chips": [
+            (text.format(value), without(context, name, value))
+            for name, text in _FILTERS.items()
+            for value in context.request.GET.getlist(name)
+            if value and name not in unlisted
+        ]
+    }
+
+
 # A thousand categories would take most of a page's time in a template loop, or in format_html.
 @register.simple_tag
 def category_options(collection: Collection, chosen: list[str] | None = None) -> SafeString:
@@ -109,6 +133,7 @@ def status(context: RequestContext, collection: Collection, polled: bool = False
         "pending": pending,
         "seconds_left": progress.seconds_for(pending),
         "whole": whole,
+        "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),
         "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
         "upgraded": upgrades.changed() if pending else [],
         "no_worker": pending and not workers.alive().exists(),

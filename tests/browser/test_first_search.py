@@ -17,6 +17,20 @@ PASTE = """encoded => {
 }"""
 
 
+OTHER_PAGES = {
+    "collections": "/",
+    "account": "/account/",
+    "password": "/account/password/",
+    "sign-in": "/sign-in/",
+    "categories": "/c/things/categories/",
+    "settings": "/c/things/settings/",
+    "set-aside": "/c/things/set-aside/",
+    "gallery-filtered": "/c/things/?category=rocket&min_size=10&name=jpg",
+    "compare-start": "/c/things/compare/",
+    "not-found": "/nowhere/",
+}
+
+
 @pytest.fixture(scope="module")
 def things(server, tmp_path_factory):
     folder = write_folder(
@@ -91,9 +105,19 @@ def test_the_other_pages_are_sound(page, things):
     page.locator(".picture").first.click()
     page.get_by_text("What the methods see").click()
     inspect(page, "image")
-    for path in ("/", "/account/", "/c/things/categories/", "/c/things/settings/", "/sign-in/"):
+    for name, path in OTHER_PAGES.items():
         page.goto(path)
-        inspect(page, path.strip("/").rpartition("/")[2] or "collections")
+        inspect(page, name)
+    assert "404" in page.errors.pop()
+    page.goto("/c/things/categories/")
+    sheet = {"name": "labels.csv", "mimeType": "text/csv", "buffer": b"name,category\nnone.jpg,cat"}
+    page.get_by_label("CSV file").set_input_files(sheet)
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("1 row was not used.")).to_be_visible()
+    inspect(page, "label-file")
+    page.go_back()
+    page.get_by_role("link", name="coffee").click()
+    inspect(page, "category")
 
 
 def test_the_api_reference_needs_no_other_host(page, server):

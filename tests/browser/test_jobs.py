@@ -1,4 +1,4 @@
-"""Two real jobs, by keyboard wherever a person has the choice: labelling from nothing, and finding a product."""
+"""Two real jobs, mostly by keyboard: labelling a set from nothing, and finding a product."""
 
 import re
 import shutil
@@ -52,7 +52,7 @@ def test_an_unlabelled_set_is_labelled_by_naming_groups_and_accepting_suggestion
     create_collection(page, "Objects")
     press(page, "checkbox", "Use folder names as categories", "Space")
     bring_in(page, part_of("caltech101", tmp_path / "objects", every=13))
-    follow(page, "link", "Tidy")
+    follow(page, "link", "label them in groups")
     inspect(page, "groups")
     for _ in range(10 if WHOLE else 1):
         groups = page.locator(".bunch").all()
@@ -122,10 +122,15 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     page.keyboard.press("Shift+ArrowUp")
     press_and_load(page, "Enter")
     page.get_by_text("Filter", exact=True).press("Enter")
-    page.get_by_label("Name contains").fill(wanted.parent.name)
+    page.get_by_label("Category", exact=True).fill(wanted.parent.name.upper())
     press_and_load(page, "Enter")
     assert set(result_categories(page)) == {wanted.parent.name}
+    page.get_by_label("Name contains").fill(wanted.name)
+    press_and_load(page, "Enter")
+    assert result_categories(page) == [wanted.parent.name]
     inspect(page, "search-part")
+    follow(page, "link", f"Remove the filter: Name has “{wanted.name}”")
+    assert len(result_categories(page)) > 1
 
     page.goto("/c/shop/tidy/copies/")
     wait_for_job(page)
