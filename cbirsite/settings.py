@@ -77,6 +77,7 @@ TEMPLATES = [
 ROOT_URLCONF = "cbirsite.urls"
 WSGI_APPLICATION = "cbirsite.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

@@ -28,16 +28,20 @@ document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(event.target);
 });
 
-// On a phone, open panels would push the results off the screen, and the current place may lie beyond its edge.
+// On a phone, open panels would push the results off the screen. A long list may hide the current place.
 const phone = matchMedia("(max-width: 50rem)");
-function fitPhone() {
-  if (!phone.matches) return;
-  for (const panel of document.querySelectorAll(".side details")) panel.open = false;
+const openPanels = document.querySelectorAll(".side details[open]");
+function fitScreen() {
+  for (const panel of openPanels) panel.open = !phone.matches;
   const current = document.querySelector(".list [aria-current=true]");
-  current?.parentElement.scrollBy(current.getBoundingClientRect().left - innerWidth / 3, 0);
+  if (!current) return;
+  const [place, list] = [current, current.parentElement].map((each) => each.getBoundingClientRect());
+  if (place.right > list.right || place.bottom > list.bottom) {
+    current.parentElement.scrollBy(place.left - list.left - list.width / 3, place.top - list.top - list.height / 3);
+  }
 }
-fitPhone();
-phone.addEventListener("change", fitPhone);
+fitScreen();
+phone.addEventListener("change", fitScreen);
 
 for (const toast of document.querySelectorAll(".toast:not(.error, :has(form))")) {
   setTimeout(() => toast.remove(), 8000);

@@ -18,9 +18,11 @@ pictureForm.elements.file.addEventListener("change", (event) => searchBy(event.t
 // Keeps the URL to what was asked for.
 options.addEventListener("formdata", ({ formData }) => {
   const sliders = [...options.querySelectorAll("[data-aspect]")].map((slider) => slider.name);
-  for (const [name, value] of [...formData]) {
+  const entries = [...formData];
+  entries.forEach(([name]) => formData.delete(name));
+  for (const [name, value] of entries) {
     const idle = sliders.includes(name) && !options.elements.mix.checked;
-    if (value === "" || idle || (name === "method" && value === "auto")) formData.delete(name);
+    if (value !== "" && !idle && !(name === "method" && value === "auto")) formData.append(name, value);
   }
 });
 

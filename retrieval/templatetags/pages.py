@@ -20,7 +20,7 @@ from retrieval.services.categories import CategorySize
 
 register = template.Library()
 
-_FILTERS = {
+_CHIPS = {
     "category": "{}",
     "unlabelled": "Unlabelled",
     "name": "Name has “{}”",
@@ -29,6 +29,8 @@ _FILTERS = {
     "since": "Added from {}",
     "until": "Added until {}",
     "fold": "Copies folded",
+    "palette": "A picked colour",
+    "mix": "Weighed by sliders",
 }
 
 
@@ -91,11 +93,11 @@ def without(context: RequestContext, name: str, value: str) -> str:
 
 @register.inclusion_tag("parts/chips.html", takes_context=True)
 def chips(context: RequestContext, *unlisted: str) -> dict[str, Any]:
-    """Each filter that is on, as a link that takes it off."""
+    """Each filter or setting that is on, as a link that takes it off."""
     return {
         "chips": [
             (text.format(value), without(context, name, value))
-            for name, text in _FILTERS.items()
+            for name, text in _CHIPS.items()
             for value in context.request.GET.getlist(name)
             if value and name not in unlisted
         ]

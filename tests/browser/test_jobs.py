@@ -129,8 +129,9 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     press_and_load(page, "Enter")
     assert result_categories(page) == [wanted.parent.name]
     inspect(page, "search-part")
-    follow(page, "link", f"Remove the filter: Name has “{wanted.name}”")
+    follow(page, "link", f"Take off: Name has “{wanted.name}”")
     assert len(result_categories(page)) > 1
+    assert set(result_categories(page)) == {wanted.parent.name}
 
     page.goto("/c/shop/tidy/copies/")
     wait_for_job(page)
