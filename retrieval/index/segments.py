@@ -16,8 +16,10 @@ Mask = NDArray[np.bool_]
 
 # A clustered search looks at the codes of about this many vectors, however many there are ...
 PROBED = 120_000
-# ... and at this many times as many vectors as it was asked for.
-REFINED = 4
+# ... then at the vectors of this many times as many as it was asked for, and again so many times more ...
+DEEPER = 4
+# ... while more than this share of the best were in the worse half by their codes.
+LATE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +96,19 @@ class Clustered:
         if mask is not None:
             bitmap = np.packbits(mask, bitorder="little")
             probing.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841  FAISS holds no reference.
-        options = faiss.IndexRefineSearchParameters(k_factor=REFINED, base_index_params=probing)
-        products, rows = self.index.search(query[None], count, params=options)
-        return products[rows >= 0], self.ids[rows[rows >= 0]]
+        depth = DEEPER * count
+        while True:
+            [found] = faiss.downcast_index(self.index.base_index).search(query[None], depth, params=probing)[
+                1
+            ]
+            rows = found[found >= 0]
+            blocks = np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
+            products = np.concatenate([self.take(block) @ query for block in blocks])
+            best = np.argsort(-products)[:count]
+            # Codes cannot order a crowd of look-alikes. Then the best turn up late, and more lie beyond.
+            if len(rows) < depth or np.mean(best >= depth // 2) <= LATE:
+                return products[best], self.ids[rows[best]]
+            depth *= DEEPER
 
 
 Segment = Flat | Clustered

@@ -13,6 +13,7 @@ from retrieval.models import Collection, Feature, Image
 from retrieval.services import deletion
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import DINOV2
+from retrieval.vision.ranking.whitening import unit
 from tests.app.helpers import ids
 from tests.processes import wait_until
 
@@ -71,6 +72,17 @@ def test_a_large_space_is_clustered_and_still_filters_changes_and_saves(monkeypa
     allowed = flat.ids[41::100]
     assert sorted(space.nearest(query, 400, allowed[1:])) == allowed[1:].tolist()
     assert 42 not in space.nearest(query, 400, None)
+
+
+@pytest.mark.parametrize(("crowd", "spread"), [(2000, 0.25), (6000, 0.25), (6000, 0.1)])
+def test_a_clustered_space_finds_the_best_in_a_crowd_of_look_alikes(crowd, spread):
+    flat = segment(range(12_000), 0)
+    flat.matrix[:crowd] = unit(flat.matrix[-1] + spread * flat.matrix[:crowd])
+    clustered = Clustered.build(flat.ids, flat.keys, flat.take)
+    for query in flat.matrix[:10]:
+        exact, found = (each.nearest(query, 101, None)[1] for each in (flat, clustered))
+        assert found[0] == exact[0]
+        assert np.isin(exact, found).mean() >= 0.95
 
 
 def test_a_new_process_starts_from_the_snapshot_and_catches_up(album):
