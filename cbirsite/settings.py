@@ -54,6 +54,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "retrieval.views.errors.UserErrorMiddleware",
+    "retrieval.views.errors.PollMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [

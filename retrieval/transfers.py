@@ -9,9 +9,9 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from retrieval.errors import UserError
-from retrieval.files import labels, single, sources
+from retrieval.files import single, sources
 from retrieval.models import Collection, Image
-from retrieval.services import originals
+from retrieval.services import names, originals
 from retrieval.services.batches import batched
 from retrieval.services.maintenance import export
 
@@ -28,8 +28,8 @@ def uploaded_picture(file: UploadedFile) -> tuple[str, bytes]:
     return str(file), single.read_picture(str(file), cast(BinaryIO, file))
 
 
-def uploaded_labels(file: UploadedFile, encoding: str) -> list[labels.LabelRow]:
-    return single.read_labels(str(file), cast(BinaryIO, file), encoding)
+def uploaded_sheet(file: UploadedFile) -> tuple[str, bytes]:
+    return names.storable(str(file)), single.read_sheet(str(file), cast(BinaryIO, file))
 
 
 def attachment(filename: str) -> dict[str, str]:

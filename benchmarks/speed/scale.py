@@ -5,6 +5,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import faiss
 import numpy as np
@@ -14,7 +15,7 @@ from cbirsite.environment import cores
 from retrieval.vision import decoding
 from retrieval.vision.encoders import DINOV2
 from retrieval.vision.methods import AUTO_CHOICES
-from retrieval.vision.ranking import ArraySpace, Query, rank
+from retrieval.vision.ranking import ArraySpace, Ids, Query, rank
 from tests.processes import Installation, Server
 
 from .bench import Bench, Browser, milliseconds, resident_mb, row, seconds
@@ -48,14 +49,15 @@ def measure(bench: Bench) -> None:
         "Top 20 as in the exact ranking, %",
         100 * float(np.mean([_agreement(browser, space, pk) for pk in ids])),
     )
+    _filtered(browser, space, ids[:20])
     _uploaded(bench, browser, page)
     row("Memory of server and worker, MB", resident_mb(server.process.pid))
     _concurrent(large, server)
     _during_ingest(bench, server, browser, ids)
 
 
-def _page(browser: Browser, pk: int) -> str:
-    return browser.get(f"/c/big/search/?like={pk}").text
+def _page(browser: Browser, pk: int, filters: str = "") -> str:
+    return browser.get(f"/c/big/search/?like={pk}&{filters}").text
 
 
 def _exact_space(site: Installation) -> ArraySpace:
@@ -78,11 +80,30 @@ def _baseline(space: ArraySpace, ids: list[int]) -> float:
     return milliseconds(lambda pk: flat.search(space.vectors(np.array([pk])), 20), ids)
 
 
-def _agreement(browser: Browser, space: ArraySpace, pk: int) -> float:
+def _filtered(browser: Browser, space: ArraySpace, ids: list[int]) -> None:
+    for filters in ("category=kind+7", "unlabelled=true"):
+        allowed = [0]
+        while images := browser.get(
+            f"/api/v1/collections/big/images?{filters}&limit=10000&after={allowed[-1]}"
+        ).json()["images"]:
+            allowed += [image["id"] for image in images]
+        page = milliseconds(partial(_page, browser, filters=filters), ids)
+        agreement = np.mean([_agreement(browser, space, pk, filters, np.array(allowed[1:])) for pk in ids])
+        row(
+            f"Page among {len(allowed) - 1:,} that a filter lets through, ms",
+            page,
+            "top 20, %",
+            100 * agreement,
+        )
+
+
+def _agreement(
+    browser: Browser, space: ArraySpace, pk: int, filters: str = "", allowed: Ids | None = None
+) -> float:
     method = next(each for each in AUTO_CHOICES if set(each.weights) == {DINOV2.name})
     query = Query(like=[{DINOV2.name: space.vectors(np.array([pk]))[0]}], exclude=np.array([pk]))
-    exact = rank(query, method, {DINOV2.name: space}, 20).ids.tolist()
-    shown = re.findall(r'class="picture" href="/images/(\d+)/', _page(browser, pk))[:20]
+    exact = rank(query, method, {DINOV2.name: space}, 20, allowed).ids.tolist()
+    shown = re.findall(r'class="picture" href="/images/(\d+)/', _page(browser, pk, filters))[:20]
     return len(set(exact) & set(map(int, shown))) / 20
 
 

@@ -24,7 +24,7 @@ class JobOut(Schema):
 
 @router.get("/jobs/{int:job_id}", response=JobOut)
 def get_job(request: HttpRequest, job_id: int) -> Job:
-    return get_object_or_404(Job.objects.defer("result"), pk=job_id)
+    return get_object_or_404(Job.objects.defer("result", "params"), pk=job_id)
 
 
 @router.post("/jobs/{int:job_id}/cancel", response=JobOut, auth=allow(Role.EDITOR))

@@ -4,10 +4,11 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
+from retrieval.files import single
 from retrieval.models import Category, LabelChange
 from retrieval.services import categories, collections, labelling
 from retrieval.services.accounts import Role
-from retrieval.transfers import csv_download, uploaded_labels
+from retrieval.transfers import csv_download, uploaded_sheet
 
 from .base import allow
 from .images import Selection
@@ -89,7 +90,8 @@ def undo_labelling(request: HttpRequest, slug: str, change_id: int) -> LabelChan
 def import_labels(
     request: HttpRequest, slug: str, file: File[UploadedFile], encoding: Form[str] = ""
 ) -> dict[str, Any]:
-    change, problems = labelling.import_rows(collections.by_slug(slug), uploaded_labels(file, encoding))
+    rows = single.parse_labels(*uploaded_sheet(file), encoding)
+    change, problems = labelling.import_rows(collections.by_slug(slug), rows)
     return {"id": change.pk, "count": change.count, "problems": problems}
 
 

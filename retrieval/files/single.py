@@ -10,12 +10,15 @@ from . import labels
 
 
 def read_picture(name: str, file: BinaryIO) -> bytes:
-    return read(name, file, limits.FILE_BYTES)
+    return _read(name, file, limits.FILE_BYTES)
 
 
-def read_labels(name: str, file: BinaryIO, encoding: str = "") -> list[labels.LabelRow]:
+def read_sheet(name: str, file: BinaryIO) -> bytes:
+    return _read(name, file, limits.CSV_BYTES)
+
+
+def parse_labels(name: str, data: bytes, encoding: str = "") -> list[labels.LabelRow]:
     """With no `encoding`, the likeliest is taken."""
-    data = read(name, file, limits.CSV_BYTES)
     with about(name):
         try:
             return labels.read_labels(data.decode(encoding).encode() if encoding else data)
@@ -23,7 +26,7 @@ def read_labels(name: str, file: BinaryIO, encoding: str = "") -> list[labels.La
             raise UserError(f"It cannot be read in the encoding {encoding!r}.") from error
 
 
-def read(name: str, file: BinaryIO, limit: int) -> bytes:
+def _read(name: str, file: BinaryIO, limit: int) -> bytes:
     if not file.seekable():
         return file.read(limit + 1)  # That one byte is enough for the parser to refuse it.
     if file.seek(0, io.SEEK_END) > limit:

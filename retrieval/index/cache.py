@@ -29,7 +29,7 @@ _entries: dict[tuple[UUID, str, int], _Entry] = {}
 
 
 def space(
-    collection: Collection, descriptor: Descriptor, progress: rows.Progress = lambda share: None
+    collection: Collection, descriptor: Descriptor, progress: rows.OnShare = lambda share: None
 ) -> StoredSpace:
     """The vectors of the collection's pictures, as of `collection.revision` or later."""
     entry = _entry(collection, descriptor)
@@ -73,7 +73,7 @@ def _entry(collection: Collection, descriptor: Descriptor) -> _Entry:
 
 
 def _updated(
-    known: StoredSpace | None, collection: Collection, descriptor: Descriptor, progress: rows.Progress
+    known: StoredSpace | None, collection: Collection, descriptor: Descriptor, progress: rows.OnShare
 ) -> StoredSpace:
     if known is None:
         _forget_idle()

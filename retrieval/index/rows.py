@@ -16,7 +16,7 @@ from .stored import StoredSpace
 CHUNK = 5000
 
 # Is told what share of the vectors has been read.
-Progress = Callable[[float], None]
+OnShare = Callable[[float], None]
 
 
 def id_array(images: QuerySet[Image]) -> Ids:
@@ -24,7 +24,7 @@ def id_array(images: QuerySet[Image]) -> Ids:
 
 
 def load(
-    collection: Collection, descriptor: Descriptor, revision: int, progress: Progress = lambda share: None
+    collection: Collection, descriptor: Descriptor, revision: int, progress: OnShare = lambda share: None
 ) -> StoredSpace:
     return StoredSpace.of(
         descriptor, revision, _read(descriptor, id_array(collection.images.live()), progress)
@@ -32,7 +32,7 @@ def load(
 
 
 def catch_up(
-    space: StoredSpace, collection: Collection, revision: int, purged: int, progress: Progress
+    space: StoredSpace, collection: Collection, revision: int, purged: int, progress: OnShare
 ) -> StoredSpace:
     """Applies what changed after the space's revision.
 
@@ -47,7 +47,7 @@ def catch_up(
     return space.changed(revision, stale, _read(space.descriptor, changed, progress))
 
 
-def _read(descriptor: Descriptor, wanted: Ids, progress: Progress) -> Flat:
+def _read(descriptor: Descriptor, wanted: Ids, progress: OnShare) -> Flat:
     """The usable vectors of those among the ascending ids that are in their collection."""
     ids, keys = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.uint64)
     matrix = np.empty((len(wanted), descriptor.size), np.float32)

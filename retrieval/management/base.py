@@ -70,7 +70,7 @@ class Command(BaseCommand):
 
 def read_labels(path: Path, encoding: str) -> list[LabelRow]:
     with path.open("rb") as file:
-        return single.read_labels(str(path), file, encoding)
+        return single.parse_labels(str(path), single.read_sheet(str(path), file), encoding)
 
 
 def add_collection(parser: ArgumentParser, required: bool = True) -> None:

@@ -56,6 +56,11 @@ class Job(Leased):
         return self.state in self.OPEN
 
     @property
+    def can_stop(self) -> bool:
+        """A change is one transaction, which goes on once it has begun."""
+        return self.state == self.State.QUEUED or (self.is_open and self.kind != "change")
+
+    @property
     def owner(self) -> Collection:
         """The collection of a job whose kind always has one."""
         assert self.collection is not None

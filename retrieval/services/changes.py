@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from io import BytesIO
 from typing import Any
 
 from django.db import transaction
@@ -97,7 +96,7 @@ class ImportLabels(Change):
         return max(self.data.count(b"\n"), collection.images.live()[: AT_ONCE + 1].count())
 
     def make(self, collection: Collection) -> Outcome:
-        rows = single.read_labels(self.name, BytesIO(self.data), self.encoding)
+        rows = single.parse_labels(self.name, self.data, self.encoding)
         change, problems = labelling.import_rows(collection, rows)
         message = f"Changed {change.count:,} label{pluralize(change.count)}"
         listed = [replace(each, name=names.storable(each.name)) for each in problems[:LISTED]]
@@ -129,6 +128,10 @@ class Restore(_OfPictures):
 class RenameCategory(_OfCategory):
     name: str
 
+    def size(self, collection: Collection) -> int:
+        merges = collection.categories.filter(key=names.key(self.name)).exclude(pk=self.category_id).exists()
+        return super().size(collection) if merges else 0
+
     def make(self, collection: Collection) -> Outcome:
         category = self.category(collection)
         before, after = category.name, categories.rename(category, self.name)
@@ -153,9 +156,13 @@ def pictures(count: int) -> str:
 
 
 def request(collection: Collection, change: Change) -> Outcome | Job:
-    if change.size(collection) <= AT_ONCE:
+    """A small change waits too while an earlier one does, which would otherwise overwrite it."""
+    unfinished = collection.jobs.filter(kind=KIND, state__in=Job.OPEN)
+    if change.size(collection) <= AT_ONCE and not unfinished.exists():
         return change.make(collection)
-    return jobs.start(KIND, collection, change=type(change).__name__, json=change.model_dump_json())
+    return collection.jobs.create(
+        kind=KIND, params={"change": type(change).__name__, "json": change.model_dump_json()}
+    )
 
 
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from retrieval.models import LabelChange, SignInLink, Worker
+from retrieval.models import Job, LabelChange, SignInLink, Worker
 
-from . import accounts, originals, upgrades
+from . import accounts, changes, originals, upgrades
 from .maintenance import restore_upload
 
 
@@ -18,6 +18,7 @@ def tidy() -> None:
     now = timezone.now()
     upgrades.finish()
     LabelChange.objects.filter(created_at__lt=now - timedelta(days=30)).delete()
+    Job.objects.filter(kind=changes.KIND, finished_at__lt=now - timedelta(days=1)).delete()
     SignInLink.objects.filter(created_at__lt=now - accounts.LINK_LIFETIME).delete()
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
     Session.objects.filter(expire_date__lt=now).delete()

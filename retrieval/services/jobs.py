@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from retrieval.errors import UserError
@@ -25,6 +25,8 @@ Handler = Callable[[Job, Progress], Any]
 
 # The kinds that only an administrator can start, or cancel.
 ADMINISTRATIVE = ("delete-collection", "empty-bin", "recompute", "restore", "verify")
+# A collection's jobs of these kinds are done one at a time, in the order in which they were asked for.
+IN_TURN = ("change", "empty-bin")
 
 
 class InterruptedJobError(Exception):
@@ -46,7 +48,10 @@ def cancel(job: Job, user: User | AnonymousUser) -> bool:
 
 
 def waiting(kinds: Iterable[str]) -> QuerySet[Job]:
-    return leases.free(Job.objects.filter(kind__in=kinds, state__in=Job.OPEN)).order_by("id")
+    unfinished = Job.objects.filter(state__in=Job.OPEN)
+    before = unfinished.filter(kind__in=IN_TURN, collection=OuterRef("collection"), id__lt=OuterRef("id"))
+    ready = unfinished.filter(kind__in=kinds).exclude(Exists(before), kind__in=IN_TURN)
+    return leases.free(ready).order_by("id")
 
 
 def run_next(

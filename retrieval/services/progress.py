@@ -11,7 +11,7 @@ from . import learned, workers
 
 
 @dataclass(frozen=True)
-class Progress:
+class Indexing:
     images: int
     pending: int
     failed: int
@@ -23,10 +23,10 @@ class Progress:
         return self.images - self.pending
 
 
-def of(collection: Collection) -> Progress:
+def of(collection: Collection) -> Indexing:
     waiting = pending(collection).count()
     live, failed, binned = (collection.images.filter(status=status).count() for status in Image.Status)
-    return Progress(live, waiting, failed, binned, seconds_for(waiting))
+    return Indexing(live, waiting, failed, binned, seconds_for(waiting))
 
 
 def seconds_for(pictures: int) -> int | None:

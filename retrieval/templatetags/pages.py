@@ -17,6 +17,8 @@ from retrieval.models import Collection
 from retrieval.services import accounts, learned, progress, upgrades, workers
 from retrieval.services.accounts import Role
 from retrieval.services.categories import CategorySize
+from retrieval.services.filters import ImageFilter
+from retrieval.views.changes import untold_key
 
 register = template.Library()
 
@@ -92,14 +94,14 @@ def without(context: RequestContext, name: str, value: str) -> str:
 
 
 @register.inclusion_tag("parts/chips.html", takes_context=True)
-def chips(context: RequestContext, *unlisted: str) -> dict[str, Any]:
+def chips(context: RequestContext, chosen: ImageFilter, *unlisted: str) -> dict[str, Any]:
     """Each filter or setting that is on, as a link that takes it off."""
     return {
         "chips": [
             (text.format(value), without(context, name, value))
             for name, text in _CHIPS.items()
-            for value in context.request.GET.getlist(name)
-            if value and name not in unlisted
+            if name not in unlisted and getattr(chosen, "sliders" if name == "mix" else name, None)
+            for value in dict.fromkeys(filter(None, context.request.GET.getlist(name)))
         ]
     }
 
@@ -135,6 +137,7 @@ def status(context: RequestContext, collection: Collection, polled: bool = False
         "pending": pending,
         "seconds_left": progress.seconds_for(pending),
         "whole": whole,
+        "change_url": context.request.session.get(untold_key(collection)),
         "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),
         "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
         "upgraded": upgrades.changed() if pending else [],

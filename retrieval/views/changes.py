@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from retrieval.models import Collection, Job
@@ -13,21 +13,32 @@ from retrieval.services.changes import Change, Outcome
 from .base import own_url, page, previous_url
 
 
+def untold_key(collection: Collection) -> str:
+    """Under this, a session keeps the page of a change whose end its user has not seen."""
+    return f"change {collection.uid}"
+
+
 def make(request: HttpRequest, collection: Collection, change: Change, then: str = "") -> HttpResponse:
     """Ends on the page `then`, or else on the one that the form was on."""
     then = then or previous_url(request)
     answer = changes.request(collection, change)
     if isinstance(answer, Job):
-        return redirect(reverse("change", args=[collection.slug, answer.pk], query={"next": then}))
+        url = reverse("change", args=[collection.slug, answer.pk], query={"next": then})
+        request.session[untold_key(collection)] = url
+        return redirect(url)
     return _tell(request, collection, answer, then)
 
 
 @page(Role.EDITOR)
 def wait(request: HttpRequest, collection: Collection, job_id: int) -> HttpResponse:
-    job = get_object_or_404(collection.jobs.defer("params"), kind=changes.KIND, pk=job_id)
-    then = own_url(request, request.GET.get("next", ""))
-    if job.is_open:
+    job = collection.jobs.filter(kind=changes.KIND, pk=job_id).defer("params").first()
+    if job and job.is_open:
         return render(request, "change.html", {"collection": collection, "job": job})
+    request.session.pop(untold_key(collection), None)
+    then = own_url(request, request.GET.get("next", ""))
+    if job is None:
+        messages.error(request, "How a change went is kept for a day.")
+        return redirect(then)
     if job.state == Job.State.DONE:
         return _tell(request, collection, Outcome.model_validate(job.result), then)
     messages.error(request, f"Nothing was changed. {job.error}")

@@ -30,6 +30,15 @@ class UserErrorMiddleware(MiddlewareMixin):
         return _explain(request, 400, "That did not work", str(error))
 
 
+class PollMiddleware(MiddlewareMixin):
+    """Part of a page that would be sent elsewhere, as when its session has ended, reloads the whole page."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if "HX-Request" in request.headers and response.status_code == 302:
+            return HttpResponse(headers={"HX-Refresh": "true"})
+        return response
+
+
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _explain(request, 403, "Not allowed", str(exception) or "Your account cannot do this.")
 

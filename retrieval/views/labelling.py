@@ -1,18 +1,14 @@
 """Labelling a selection, undoing that, and label files."""
 
-from typing import BinaryIO, cast
-
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.files import single
 from retrieval.models import Collection
 from retrieval.services import labelling, names
 from retrieval.services.accounts import Role
 from retrieval.services.changes import Bin, ImportLabels, Label, UndoLabels
 from retrieval.services.filters import ImageFilter
-from retrieval.transfers import csv_download
+from retrieval.transfers import csv_download, uploaded_sheet
 
 from . import changes
 from .base import numbers, page, values
@@ -42,8 +38,7 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     files = request.FILES.getlist("file")
     if not files:
         raise UserError("Choose a CSV file.")
-    name, encoding = names.storable(str(files[0])), names.storable(request.POST.get("encoding", ""))
-    data = single.read(name, cast(BinaryIO, files[0]), limits.CSV_BYTES)
+    (name, data), encoding = uploaded_sheet(files[0]), names.storable(request.POST.get("encoding", ""))
     return changes.make(request, collection, ImportLabels(name=name, data=data, encoding=encoding))
 
 

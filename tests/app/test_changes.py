@@ -1,9 +1,14 @@
 """Changes to many pictures, which pages hand to a job. Here two pictures count as many."""
 
+from collections import Counter
+from datetime import timedelta
+from html import escape
+
 import pytest
+from django.utils import timezone
 
 from retrieval.models import Image, Job
-from retrieval.services import changes, jobs, labelling
+from retrieval.services import changes, deletion, housekeeping, job_kinds, jobs, labelling
 from tests.app.helpers import ids, labels, run_jobs, upload
 
 GALLERY = "/c/album/?category=cat"
@@ -95,3 +100,47 @@ def test_the_waiting_page_leads_only_to_this_site(album, editor):
     address = begin(editor, "/c/album/selection/", {"all": "on", "label": "pet"}).partition("?")[0]
     run_jobs()
     assert editor.get(address, {"next": "https://example.org/"}).url == "/"
+
+
+def test_changes_are_made_in_the_order_in_which_they_were_asked_for(album):
+    every, one = ids(album), ids(album, "cat/1")
+    for chosen, category in ((every, "a"), (every, "b"), (every, "a"), (one, "last")):
+        changes.request(album, changes.Label(ids=chosen, category=category))
+    assert list(jobs.waiting([changes.KIND])) == [Job.objects.earliest("id")]
+    run_jobs()
+    assert Counter(labels(album).values()) == {"a": 11, "last": 1}
+
+
+def test_the_bin_is_not_emptied_before_an_earlier_restore(album):
+    deletion.to_bin(album, ids(album))
+    restoring = changes.request(album, changes.Restore(ids=ids(album)))
+    deletion.start_emptying_bin(album)
+    assert list(jobs.waiting(job_kinds.HANDLERS)) == [restoring]
+    run_jobs()
+    assert len(labels(album)) == 12
+
+
+def test_whoever_left_the_waiting_page_is_led_back_to_it_once(album, editor):
+    address = begin(editor, "/c/album/selection/", {"all": "on", "label": "pet"})
+    run_jobs()
+    assert escape(address) in editor.get(GALLERY).text
+    assert message_of(editor.get(address, follow=True)).extra_tags
+    assert escape(address) not in editor.get(GALLERY).text
+
+
+def test_a_large_category_is_renamed_at_once(album, editor):
+    editor.post(f"/c/album/categories/{album.categories.first().pk}/", {"name": "Cat"})
+    assert labels(album)["cat/1.jpg"] == "Cat"
+
+
+def test_an_old_change_is_cleared_away(album, editor):
+    address = begin(editor, "/c/album/labels/", {"file": upload("empty.csv", b"")})
+    run_jobs()
+    housekeeping.tidy()
+    assert Job.objects.update(finished_at=timezone.now() - timedelta(days=2)) == 1
+    housekeeping.tidy()
+    assert "kept for a day" in editor.get(address, follow=True).text
+
+
+def test_a_poll_whose_session_has_ended_reloads_its_page(client):
+    assert client.get("/jobs/1/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"

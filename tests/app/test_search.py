@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -9,7 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from retrieval.models import Image, LooseFile
-from retrieval.services import choice, deletion, labelling, originals
+from retrieval.services import choice, deletion, labelling, originals, tidy
+from retrieval.services.tidy import scans
 from retrieval.vision import decoding
 from retrieval.vision.picture import Picture
 from tests.app.helpers import add, extract_all, ids, run_jobs, upload
@@ -178,8 +180,28 @@ def test_no_page_makes_more_queries_for_more_rows(album, editor):
             assert editor.get(url).status_code == 200
         return len(queries)
 
-    urls = ["/", "/c/album/", "/c/album/categories/", f"/c/album/search/?like={ids(album)[0]}"]
-    before = [count(url) for url in urls]
-    add(album, {f"kind {number}/a.png": noise(number) for number in range(6)})
-    extract_all()
-    assert [count(url) for url in urls] == before
+    def grow(first):
+        """Two more of all that a page lists: categories, unlabelled pictures, copies and binned ones."""
+        for number in (first, first + 1):
+            names = (f"kind {number}/a.png", f"{number}.png", f"{number}/binned.png")
+            add(album, dict.fromkeys(names, noise(number)))
+        extract_all()
+        deletion.to_bin(album, album.images.filter(name__endswith="binned.png").values_list("id", flat=True))
+        for kind in tidy.HANDLERS:
+            scans.again(album, kind)
+        run_jobs()
+        return [count(url) for url in urls]
+
+    tools = (f"tidy/{tool}/" for tool in ("groups", "suggestions", "copies"))
+    pages = ("", "categories/", "bin/", f"search/?like={ids(album)[0]}&fold=on", *tools)
+    routes = ("", "/album/images", "/album/categories")
+    urls = ["/", *(f"/c/album/{page}" for page in pages), *(f"/api/v1/collections{each}" for each in routes)]
+    assert grow(0) == grow(2)
+
+
+def test_each_filter_that_is_on_has_one_chip_that_takes_it_off(album, viewer):
+    query = "category=cat&category=cat&category=&fold=0&unlabelled=false&name=<b>"
+    page = viewer.get(f"/c/album/search/?like={ids(album)[0]}&{query}").text
+    (cat_url, cat), (name_url, name) = re.findall('chip" href="([^"]*)" aria-label="Take off: ([^"]*)', page)
+    assert (cat, name) == ("cat", "Name has “&lt;b&gt;”")
+    assert ("=cat" in cat_url, "name=" in cat_url, "name=" in name_url) == (False, True, False)
