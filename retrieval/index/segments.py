@@ -15,11 +15,11 @@ from retrieval.vision.ranking.space import BLOCK_ROWS
 Mask = NDArray[np.bool_]
 
 # A clustered search looks at the codes of about this many vectors, however many there are ...
-PROBED = 120_000
+PROBED = 100_000
 # ... then at the vectors of this many times as many as it was asked for, and again so many times more ...
 DEEPER = 4
 # ... while more than this share of the best were in the worse half by their codes.
-LATE = 0.05
+LATE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +28,7 @@ class Flat:
     keys: Keys
     matrix: Floats
 
-    def take(self, rows: Ids) -> Floats:
-        return self.matrix[rows]
-
-    def span(self, rows: slice) -> Floats:
+    def take(self, rows: Ids | slice) -> Floats:
         return self.matrix[rows]
 
     def nearest(self, query: Floats, count: int, mask: Mask | None) -> tuple[Floats, Ids]:
@@ -60,29 +57,33 @@ class Clustered:
 
     ids: Ids
     keys: Keys
-    index: Any
+    matrix: NDArray[np.float16]
+    codes: Any
 
     @classmethod
     def build(cls, ids: Ids, keys: Keys, vectors: Callable[[Ids], Floats]) -> "Clustered":
         import faiss
 
-        cells = math.isqrt(len(ids))
-        training = vectors(ids[np.argsort(keys)[: 40 * cells]])
+        cells = 3 * math.isqrt(len(ids))
+        training = vectors(ids[np.argsort(keys)[: 32 * cells]])
         size = training.shape[1]
-        kind = f"IVF{cells},PQ{size // math.gcd(size, 2)}x4fs,Refine(SQfp16)"
-        index = faiss.index_factory(size, kind, faiss.METRIC_INNER_PRODUCT)
-        codes = faiss.extract_index_ivf(index)
+        kind = f"IVF{cells},PQ{size // math.gcd(size, 2)}x4fs"
+        codes = faiss.index_factory(size, kind, faiss.METRIC_INNER_PRODUCT)
         codes.by_residual, codes.cp.niter, codes.cp.min_points_per_centroid = False, 8, 1
-        index.train(training)
+        codes.train(training)
+        matrix = np.empty((len(ids), size), np.float16)
         for start in range(0, len(ids), 4 * BLOCK_ROWS):
-            index.add(vectors(ids[start : start + 4 * BLOCK_ROWS]))
-        return cls(ids, keys, index)
+            rows = slice(start, start + 4 * BLOCK_ROWS)
+            matrix[rows] = block = vectors(ids[rows])
+            codes.add(block)
+        return cls(ids, keys, matrix, codes)
 
-    def take(self, rows: Ids) -> Floats:
-        return self.index.refine_index.reconstruct_batch(rows)
+    def take(self, rows: Ids | slice) -> Floats:
+        import faiss
 
-    def span(self, rows: slice) -> Floats:
-        return self.take(np.arange(*rows.indices(len(self.ids))))
+        # Three times as fast as NumPy's conversion.
+        halves = faiss.ScalarQuantizer(self.matrix.shape[1], faiss.ScalarQuantizer.QT_fp16)
+        return halves.decode(self.matrix[rows].view(np.uint8))
 
     def nearest(self, query: Floats, count: int, mask: Mask | None) -> tuple[Floats, Ids]:
         import faiss
@@ -90,17 +91,13 @@ class Clustered:
         allowed = len(self.ids) if mask is None else max(int(np.count_nonzero(mask)), 1)
         # The narrower the filter, the more cells it takes to meet as many allowed vectors.
         share = min(max(PROBED, 20 * count) / allowed, 1)
-        probing = faiss.SearchParametersIVF(
-            nprobe=math.ceil(share * faiss.extract_index_ivf(self.index).nlist)
-        )
+        probing = faiss.SearchParametersIVF(nprobe=math.ceil(share * self.codes.nlist))
         if mask is not None:
             bitmap = np.packbits(mask, bitorder="little")
             probing.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841  FAISS holds no reference.
         depth = DEEPER * count
         while True:
-            [found] = faiss.downcast_index(self.index.base_index).search(query[None], depth, params=probing)[
-                1
-            ]
+            [found] = self.codes.search(query[None], depth, params=probing)[1]
             rows = found[found >= 0]
             blocks = np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
             products = np.concatenate([self.take(block) @ query for block in blocks])

@@ -38,21 +38,15 @@ def save(collection: Collection, space: StoredSpace) -> None:
     target = path(collection, space.descriptor)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial, base = target.with_suffix(".partial"), space.base
-    arrays = {"revision": np.array(space.revision), "ids": base.ids, "keys": base.keys}
     with FileLock(target.with_suffix(".lock")):
         try:
             with partial.open("wb") as file:
-                np.savez(
-                    file,
-                    allow_pickle=False,
-                    **arrays,
-                    **({"matrix": base.matrix} if isinstance(base, Flat) else {}),
-                )
+                np.savez(file, revision=space.revision, ids=base.ids, keys=base.keys, matrix=base.matrix)
             if isinstance(base, Clustered):
                 import faiss
 
                 with ZipFile(partial, "a") as archive, archive.open("faiss", "w", force_zip64=True) as entry:
-                    faiss.write_index(base.index, faiss.PyCallbackIOWriter(entry.write))
+                    faiss.write_index(base.codes, faiss.PyCallbackIOWriter(entry.write))
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -64,15 +58,15 @@ def save(collection: Collection, space: StoredSpace) -> None:
 def read(collection: Collection, descriptor: Descriptor) -> StoredSpace:
     """Raises FileNotFoundError if there is no snapshot, and anything at all if it is damaged."""
     with path(collection, descriptor).open("rb") as file, np.load(file) as arrays:
-        revision, ids, keys = int(arrays["revision"]), arrays["ids"], arrays["keys"]
+        revision, ids, keys, matrix = int(arrays["revision"]), arrays["ids"], arrays["keys"], arrays["matrix"]
         if "faiss" not in arrays.files:
-            return StoredSpace.of(descriptor, revision, Flat(ids, keys, arrays["matrix"]))
+            return StoredSpace.of(descriptor, revision, Flat(ids, keys, matrix))
         import faiss
 
         with arrays.zip.open("faiss") as entry:
-            index = faiss.read_index(faiss.PyCallbackIOReader(entry.read))
+            codes = faiss.read_index(faiss.PyCallbackIOReader(entry.read))
             entry.read()  # The checksum is compared at the end of the entry.
-        return StoredSpace.of(descriptor, revision, Clustered(ids, keys, index))
+        return StoredSpace.of(descriptor, revision, Clustered(ids, keys, matrix, codes))
 
 
 def load(collection: Collection, descriptor: Descriptor) -> StoredSpace | None:

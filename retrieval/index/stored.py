@@ -90,7 +90,7 @@ class StoredSpace(Space):
             for start in range(0, len(segment.ids), BLOCK_ROWS)
         ]
         each = _scanners.map if len(blocks) > 2 else map
-        parts = each(lambda block: measure(block[0].span(block[1])), blocks)
+        parts = each(lambda block: measure(block[0].take(block[1])), blocks)
         values = np.concatenate([np.empty(0, np.float32), *parts])
         return values if self._slots is None else values[self._slots]
 

@@ -79,6 +79,7 @@ def test_a_clustered_space_finds_the_best_in_a_crowd_of_look_alikes(crowd, sprea
     flat = segment(range(12_000), 0)
     flat.matrix[:crowd] = unit(flat.matrix[-1] + spread * flat.matrix[:crowd])
     clustered = Clustered.build(flat.ids, flat.keys, flat.take)
+    flat.matrix[:] = clustered.take(flat.ids)  # Here even half precision changes the order.
     for query in flat.matrix[:10]:
         exact, found = (each.nearest(query, 101, None)[1] for each in (flat, clustered))
         assert found[0] == exact[0]
