@@ -62,7 +62,7 @@ def _pages(bench: Bench, browser: Browser, evaluation: int) -> Timings:
     for name, pattern in PAGES.items():
         path = pattern.format(evaluation=evaluation)
         yield f"{name}, first answer, ms", 1000 * seconds(browser.get, path)
-        browser.visit(path)
+        yield f"{name}, second answer or end of loading, s", seconds(browser.visit, path)
         yield f"{name}, ms", milliseconds(browser.get, [path] * 5)
     files = [{"file": path.read_bytes()} for path in sorted((bench.data / "wang").glob("*/*"))[::200]]
     upload = partial(browser.post, "/c/big/search/picture/")
@@ -87,10 +87,10 @@ def _changes(browser: Browser, size: int) -> Timings:
             start = time.perf_counter()
             answer = browser.post(path, allow_redirects=False, **options)
             yield f"{title}, answer, ms", 1000 * (time.perf_counter() - start)
-            while answer.is_redirect or ("/changes/" in answer.url and "<progress" in answer.text):
-                time.sleep(0.05 * (not answer.is_redirect))
-                target = answer.headers.get("Location", answer.request.path_url)
-                answer = browser.get(target, allow_redirects=False)
+            answer = browser.get(answer.headers["Location"]) if answer.is_redirect else answer
+            while "/changes/" in answer.url and "<progress" in answer.text:
+                time.sleep(0.1)
+                answer = browser.get(answer.request.path_url)
             yield f"{title}, done, s", time.perf_counter() - start
             undo = re.findall('action="([^"]*/(?:undo|restore)/[^"]*)"', answer.text)
             path, options = unescape("".join(undo)), {}

@@ -1,7 +1,7 @@
 """Unchanging sets of vectors: a plain matrix or, for many cosine vectors, a clustered FAISS index."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,26 +86,35 @@ class Clustered:
         return halves.decode(self.matrix[rows].view(np.uint8))
 
     def nearest(self, query: Floats, count: int, mask: Mask | None) -> tuple[Floats, Ids]:
+        for rows in self._candidates(query, count, mask):
+            blocks = np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
+            products = np.concatenate([self.take(block) @ query for block in blocks])
+            best = np.argsort(-products)[:count]
+            # Codes cannot order a crowd of look-alikes. Then the best turn up late, and more lie beyond.
+            if np.count_nonzero(best >= len(rows) // 2) <= LATE * count:
+                break
+        return products[best], self.ids[rows[best]]
+
+    def _candidates(self, query: Floats, count: int, mask: Mask | None) -> Iterator[Ids]:
+        """Ever longer lists of allowed rows, the best by their codes first."""
         import faiss
 
-        allowed = len(self.ids) if mask is None else max(int(np.count_nonzero(mask)), 1)
+        allowed = len(self.ids) if mask is None else int(np.count_nonzero(mask))
+        if mask is not None and allowed <= BLOCK_ROWS:
+            yield np.flatnonzero(mask)
+            return
         # The narrower the filter, the more cells it takes to meet as many allowed vectors.
         share = min(max(PROBED, 20 * count) / allowed, 1)
         probing = faiss.SearchParametersIVF(nprobe=math.ceil(share * self.codes.nlist))
         if mask is not None:
             bitmap = np.packbits(mask, bitorder="little")
             probing.sel = selector = faiss.IDSelectorBitmap(bitmap)  # noqa: F841  FAISS holds no reference.
-        depth = DEEPER * count
         while True:
-            [found] = self.codes.search(query[None], depth, params=probing)[1]
-            rows = found[found >= 0]
-            blocks = np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
-            products = np.concatenate([self.take(block) @ query for block in blocks])
-            best = np.argsort(-products)[:count]
-            # Codes cannot order a crowd of look-alikes. Then the best turn up late, and more lie beyond.
-            if len(rows) < depth or np.mean(best >= depth // 2) <= LATE:
-                return products[best], self.ids[rows[best]]
-            depth *= DEEPER
+            count *= DEEPER
+            [found] = self.codes.search(query[None], count, params=probing)[1]
+            yield found[found >= 0]
+            if found[-1] < 0:
+                return
 
 
 Segment = Flat | Clustered

@@ -48,7 +48,7 @@ class StoredSpace(Space):
 
     def changed(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
         """Without the vectors of `stale`, and with those of `fresh`, all of which are among `stale`."""
-        rows = np.searchsorted(self.base.ids, stale[among(self.base.ids, stale)])
+        rows = self._base_rows(stale)
         current = self.current
         if len(rows):
             current = self._current_mask.copy()
@@ -89,7 +89,7 @@ class StoredSpace(Space):
             for segment in (self.base, self.recent)
             for start in range(0, len(segment.ids), BLOCK_ROWS)
         ]
-        each = _scanners.map if len(blocks) > 2 else map
+        each = _scanners.map if len(blocks) > 6 else map
         parts = each(lambda block: measure(block[0].take(block[1])), blocks)
         values = np.concatenate([np.empty(0, np.float32), *parts])
         return values if self._slots is None else values[self._slots]
@@ -97,11 +97,16 @@ class StoredSpace(Space):
     def nearest(self, query: Floats, count: int, allowed: Ids | None) -> Ids:
         in_base, in_recent = self.current, None
         if allowed is not None:
-            in_base = self._current_mask & np.isin(self.base.ids, allowed)
+            in_base = np.zeros(len(self.base.ids), bool)
+            in_base[self._base_rows(allowed)] = True
+            in_base &= self._current_mask
             in_recent = np.isin(self.recent.ids, allowed)
         old_products, old_ids = self.base.nearest(query, count, in_base)
         new_products, new_ids = self.recent.nearest(query, count, in_recent)
         return np.r_[old_ids, new_ids][np.argsort(-np.r_[old_products, new_products])[:count]]
+
+    def _base_rows(self, ids: Ids) -> Ids:
+        return np.searchsorted(self.base.ids, ids[among(self.base.ids, ids)])
 
     @property
     def _large(self) -> bool:

@@ -86,6 +86,18 @@ def test_a_clustered_space_finds_the_best_in_a_crowd_of_look_alikes(crowd, sprea
         assert np.isin(exact, found).mean() >= 0.95
 
 
+def test_a_wide_filter_on_a_clustered_space_lets_no_other_picture_through():
+    flat = segment(range(10_000), 0)
+    space = StoredSpace.of(DINOV2, 0, Clustered.build(flat.ids, flat.keys, flat.take))
+    even = flat.ids[::2]
+    exact, found = (
+        each.nearest(flat.matrix[1], 50, even) for each in (StoredSpace.of(DINOV2, 0, flat), space)
+    )
+    assert not (found % 2).any()
+    assert np.isin(exact, found).mean() >= 0.95
+    assert not len(space.nearest(flat.matrix[1], 50, even[:0]))
+
+
 def test_a_new_process_starts_from_the_snapshot_and_catches_up(album):
     index.space(album, DINOV2)
     index.wait_for_rebuilds()

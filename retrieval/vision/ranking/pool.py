@@ -19,7 +19,7 @@ class Pool:
     def __init__(self, terms: list[Term], allowed: Ids | None, exclude: Ids, *, exact: bool) -> None:
         self._lead = terms[0].space
         ids = reduce(_within, (self._lead.shared_with(term.space) for term in terms[1:]), self._lead.ids)
-        self._ids = ids if allowed is None else _within(ids, allowed)
+        self._ids = ids if allowed is None else np.sort(allowed[among(ids, allowed)])
         exclude = np.unique(exclude)
         self._excluded = exclude[among(self._ids, exclude)]
         self.total = len(self._ids) - len(self._excluded)
