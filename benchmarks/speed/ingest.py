@@ -14,7 +14,7 @@ from tests.processes import Server
 
 from .bench import Bench, row, run_watched, seconds
 
-PHOTO_COPIES = 50
+PHOTO_COPIES = 100
 
 
 def measure(bench: Bench) -> None:

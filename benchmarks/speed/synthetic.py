@@ -24,11 +24,12 @@ django.setup()
 import cv2
 import numpy as np
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from retrieval import index
-from retrieval.models import Collection, Image
+from retrieval.models import Collection, Feature, Image
+from retrieval.models.images import FeatureRow
 from retrieval.services import categories, choice, collections, learned, originals, startup, upgrades
 from retrieval.vision import decoding
 from retrieval.vision.descriptor import Descriptor
@@ -37,10 +38,6 @@ from retrieval.vision.picture import Floats, Picture, Pixels
 
 CATEGORIES = 1000
 CHUNK = 10_000
-INSERT = (
-    "INSERT INTO retrieval_feature (image_id, collection_id, descriptor, version, state, error, vector)"
-    " VALUES (%s, %s, %s, %s, 0, '', %s)"
-)
 
 
 class Real:
@@ -80,10 +77,10 @@ def make(real: Real, size: int, kind: str) -> None:
             images = _images(collection, labels, start, draws, pictures)
             for each, matrix in vectors:
                 made = zip(images, _mixed(matrix[draws], learned=bool(each.model)), strict=True)
-                rows = [
-                    (image.pk, collection.pk, each.name, each.version, row.tobytes()) for image, row in made
-                ]
-                connection.cursor().executemany(INSERT, rows)
+                Feature.store(
+                    FeatureRow(image.pk, collection.pk, each.name, each.version, row.tobytes())
+                    for image, row in made
+                )
     choice.method(collection, choice.AUTO)
     index.wait_for_rebuilds()
 

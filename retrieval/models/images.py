@@ -1,7 +1,8 @@
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 from numpy.typing import ArrayLike
 
@@ -116,9 +117,31 @@ class Feature(models.Model):
     def __str__(self) -> str:
         return f"{self.descriptor} v{self.version}"
 
+    @classmethod
+    def store(cls, rows: Iterable["FeatureRow"]) -> None:
+        """Adds or replaces them. Making a model instance of each would take most of the time."""
+        updates = ", ".join(f"{name} = excluded.{name}" for name in ("version", "vector", "state", "error"))
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                f"INSERT INTO {cls._meta.db_table} ({', '.join(FeatureRow._fields)})"
+                " VALUES (%s, %s, %s, %s, %s, %s, %s)"
+                f" ON CONFLICT (image_id, descriptor) DO UPDATE SET {updates}",
+                list(rows),
+            )
+
     @staticmethod
     def pack(vector: ArrayLike) -> bytes:
         return np.asarray(vector, VECTOR_TYPE).tobytes()
+
+
+class FeatureRow(NamedTuple):
+    image_id: int
+    collection_id: int
+    descriptor: str
+    version: int
+    vector: bytes
+    state: int = Feature.State.DONE.value
+    error: str = ""
 
 
 class LooseFile(models.Model):

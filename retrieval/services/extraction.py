@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from django.db import transaction
 
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.models import Collection, Feature, Image
-from retrieval.models.images import ImageQuerySet
+from retrieval.models.images import FeatureRow, ImageQuerySet
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Picture
 
@@ -31,7 +32,7 @@ _rehearsing = threading.Lock()
 @dataclass
 class _Outcome:
     image: Image
-    features: list[Feature] = field(default_factory=list)
+    features: list[FeatureRow] = field(default_factory=list)
     error: str = ""
     waits_for: str = ""
 
@@ -108,24 +109,18 @@ def _rehearse(image: Image, descriptors: list[Descriptor]) -> None:
             raise UserError(f"a worker stopped on this picture {image.attempts + 1} times in a row")
 
 
-def _feature(image: Image, descriptor: Descriptor, picture: Picture) -> Feature:
-    feature = Feature(
-        image_id=image.pk,
-        collection_id=image.collection_id,
-        descriptor=descriptor.name,
-        version=descriptor.version,
-    )
+def _feature(image: Image, descriptor: Descriptor, picture: Picture) -> FeatureRow:
+    row = partial(FeatureRow, image.pk, image.collection_id, descriptor.name, descriptor.version)
     try:
         vector = descriptor.extract(picture)
         if vector.shape != (descriptor.size,) or not np.isfinite(vector).all():
             raise ValueError(f"the result is not {descriptor.size} finite numbers")
-        feature.vector = Feature.pack(vector)
+        return row(Feature.pack(vector))
     except ModelUnavailableError:
         raise
     except Exception as error:
         logger.exception("%s failed on image %d", descriptor.name, image.pk)
-        feature.state, feature.error = Feature.State.FAILED, f"{type(error).__name__}: {error}"
-    return feature
+        return row(b"", Feature.State.FAILED.value, f"{type(error).__name__}: {error}")
 
 
 @transaction.atomic
@@ -142,12 +137,7 @@ def _save(
     ids = [outcome.image.pk for outcome in outcomes]
     revisions = {image.pk: image.revision for image in lease.held(ids)}
     outcomes = [outcome for outcome in outcomes if revisions.get(outcome.image.pk) == outcome.image.revision]
-    Feature.objects.bulk_create(
-        (feature for outcome in outcomes for feature in outcome.features),
-        update_conflicts=True,
-        unique_fields=["image", "descriptor"],
-        update_fields=["version", "state", "error", "vector"],
-    )
+    Feature.store(feature for outcome in outcomes for feature in outcome.features)
     for due in {outcome.waits_for for outcome in outcomes}:
         ids = [outcome.image.pk for outcome in outcomes if outcome.waits_for == due]
         Image.objects.filter(id__in=ids).update(due=due, **leases.RELEASED)

@@ -5,12 +5,13 @@ from datetime import timedelta
 from typing import BinaryIO
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 
 from retrieval.errors import UserError
 from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
 from retrieval.models import Collection, Feature, Image, LooseFile, Setting
+from retrieval.models.images import FeatureRow
 from retrieval.vision.decoding.header import MEDIA_TYPES
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
@@ -150,16 +151,9 @@ def _insert(collection: Collection, arrivals: list[tuple[records.Picture, Vector
         )
         for picture, vectors in new
     )
-    rows = [
-        (image.pk, collection.pk, name, DESCRIPTORS[name].version, vector)
+    Feature.store(
+        FeatureRow(image.pk, collection.pk, name, DESCRIPTORS[name].version, vector)
         for image, (_, vectors) in zip(images, new, strict=True)
         for name, vector in vectors.items()
-    ]
-    with connection.cursor() as cursor:  # Making a model instance of each row would take most of the time.
-        cursor.executemany(
-            f"INSERT INTO {Feature._meta.db_table}"
-            " (image_id, collection_id, descriptor, version, vector, state, error)"
-            f" VALUES (%s, %s, %s, %s, %s, {Feature.State.DONE.value}, '')",
-            rows,
-        )
+    )
     return len(new)

@@ -13,6 +13,8 @@ from .colour import flatten, to_srgb
 from .header import opened, orientation
 
 _LARGE_PIXELS = 40_000_000
+# Bytes decoded in one call. After each, a thread has to win the interpreter's lock back.
+_JPEG_BLOCK = 1 << 23
 _large_picture = threading.Lock()
 
 _TURNS = {
@@ -53,6 +55,8 @@ def _shrink(image: ImageFile.ImageFile, data: bytes, side: int) -> Image.Image:
     scale = min(1, side / max(image.size))
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     drafted = image.draft(None, size) if image.format in ("JPEG", "MPO") else None
+    if drafted:
+        image.decodermaxblock = _JPEG_BLOCK
     width, height = drafted[1][2:] if drafted else image.size
     factor = max(1, max(image.size) // (2 * side))
     bands = [band.reduce(factor) for band in read_bands(image, data, factor)]
