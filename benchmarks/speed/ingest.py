@@ -47,6 +47,7 @@ def _photos(bench: Bench) -> Path:
     for path in (bench.data / "camera").iterdir():
         for copy in range(PHOTO_COPIES):
             (folder / f"{copy}-{path.name}").write_bytes(path.read_bytes() + str(copy).encode())
+    os.sync()  # or writing them out would compete with the ingest for the disk
     return folder.parent
 
 

@@ -76,7 +76,7 @@ def _changes(browser: Browser, size: int) -> Timings:
     sheet = browser.get("/c/big/labels.csv").content.replace(b',"kind ', b',"sort ')
     forms: dict[str, tuple[str, dict]] = {
         "label a page": ("selection/", {"data": {"id": range(1, 121), "label": "changed"}}),
-        "label 5,000": ("selection/", {"data": {"id": range(1, min(5000, size) + 1), "label": "changed"}}),
+        "label 2,000": ("selection/", {"data": {"id": range(1, min(2000, size) + 1), "label": "changed"}}),
         "label all": ("selection/", {"data": {"all": "on", "label": "changed"}}),
         "bin all": ("selection/", {"data": {"all": "on", "action": "bin"}}),
         "import a label for each": ("labels/", {"files": {"file": sheet}}),

@@ -17,7 +17,7 @@ from . import categories, deletion, jobs, labelling, names
 
 KIND = "change"
 # A change to more pictures than this would hold up its page.
-AT_ONCE = 5000
+AT_ONCE = 2000
 # How many of a label file's unused rows are listed.
 LISTED = 1000
 

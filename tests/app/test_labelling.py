@@ -70,6 +70,7 @@ def test_five_thousand_are_labelled_by_filter_and_by_id(empty, editor, api):
         Image(name=f"{'ab'[n % 2]}{n}", sha256="0" * 64, **shared) for n in range(10_000)
     )
     editor.post("/c/empty/selection/?name=a", {"all": "on", "label": "even"})
+    run_jobs()
     post(api, "/api/v1/collections/empty/labels", {"ids": ids(empty, "b"), "category": "odd"})
     assert [(each.name, each.images) for each in categories.sizes(empty)] == [("even", 5000), ("odd", 5000)]
 
