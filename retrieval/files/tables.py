@@ -46,9 +46,8 @@ class Row(NamedTuple):
 def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Lines to be sent as UTF-8. Text that could run as a formula gets an apostrophe in front."""
     # All text is quoted, since some spreadsheets also split at semicolons and tabs.
-    writer = csv.writer(
-        SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC
-    )  # so writerow gives the line
+    # `writerow` returns what `write` does, which here is the line itself.
+    writer = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC)
     yield "\ufeff" + writer.writerow(map(_guard, header))
     for row in rows:
         yield writer.writerow(map(_guard, row))

@@ -41,7 +41,14 @@ def save(collection: Collection, space: StoredSpace) -> None:
     with FileLock(target.with_suffix(".lock")):
         try:
             with partial.open("wb") as file:
-                np.savez(file, revision=space.revision, ids=base.ids, keys=base.keys, matrix=base.matrix)
+                np.savez(
+                    file,
+                    allow_pickle=False,
+                    revision=space.revision,
+                    ids=base.ids,
+                    keys=base.keys,
+                    matrix=base.matrix,
+                )
             if isinstance(base, Clustered):
                 import faiss
 

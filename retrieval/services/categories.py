@@ -65,12 +65,17 @@ def sizes(collection: Collection) -> list[CategorySize]:
     ]
 
 
+def namesake(category: Category, name: str) -> Category | None:
+    """The other category of its collection that has this name."""
+    return category.collection.categories.filter(key=names.key(name)).exclude(pk=category.pk).first()
+
+
 @transaction.atomic
 def rename(category: Category, name: str) -> Category:
     """Giving it the name of another category merges it into that one."""
     name = names.checked(name, "category")
     category.collection.touch()
-    other = category.collection.categories.filter(key=names.key(name)).exclude(pk=category.pk).first()
+    other = namesake(category, name)
     if other is not None:
         category.images.update(category=other)
         category.delete()

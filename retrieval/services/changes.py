@@ -129,7 +129,7 @@ class RenameCategory(_OfCategory):
     name: str
 
     def size(self, collection: Collection) -> int:
-        merges = collection.categories.filter(key=names.key(self.name)).exclude(pk=self.category_id).exists()
+        merges = categories.namesake(self.category(collection), self.name)
         return super().size(collection) if merges else 0
 
     def make(self, collection: Collection) -> Outcome:

@@ -4,9 +4,8 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-import numpy as np
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -14,12 +13,9 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from retrieval.errors import ModelUnavailableError, UserError
-from retrieval.models import Collection, Setting
-from retrieval.vision.encoders import DINOV2
-from retrieval.vision.picture import Picture
+from retrieval.models import Setting
 
-from . import background, examples, learned, originals, search, upgrades
-from .search_options import SearchOptions
+from . import learned, originals, upgrades
 
 # The pause after a failed download doubles from the first of these up to the second.
 RETRY_SECONDS = 4, 120
@@ -61,24 +57,6 @@ def fetch_models() -> None:
             except ModelUnavailableError:
                 _retries[name] = time.monotonic() + pause, min(2 * pause, RETRY_SECONDS[1])
         models_settled.set()
-
-
-def warm_up() -> None:
-    """For a web process: gets the models and the default indexes ready, in the background."""
-
-    def search_once() -> None:
-        for collection in Collection.objects.order_by("-revision")[:5]:
-            with suppress(UserError):
-                like = examples.from_references(
-                    [str(image.pk) for image in collection.images.live().filter(due="")[:1]]
-                )
-                search.run(search.Search(collection, SearchOptions.parse({}), like))
-        connection.close()
-        with suppress(ModelUnavailableError):
-            DINOV2.extract(Picture(np.zeros((8, 8, 3), np.uint8)))
-
-    threading.Thread(target=search_once, daemon=True).start()
-    background.repeat(fetch_models, 2, threading.Event())
 
 
 def _unapplied() -> bool:

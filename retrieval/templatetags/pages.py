@@ -135,7 +135,7 @@ def status(context: RequestContext, collection: Collection, polled: bool = False
         "collection": collection,
         "user": context.request.user,
         "pending": pending,
-        "seconds_left": progress.seconds_for(pending),
+        "seconds_left": whole.seconds_left if whole else progress.seconds_for(pending),
         "whole": whole,
         "change_url": context.request.session.get(untold_key(collection)),
         "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),

@@ -70,9 +70,14 @@ class Space(ABC):
     def shared_with(self, other: "Space") -> Ids:
         """The pictures that both spaces hold: `ids` itself if the other lacks none."""
         if other not in self._shared:
-            lacking = not _same(self.ids, other.ids) and not (held := np.isin(self.ids, other.ids)).all()
-            self._shared[other] = self.ids[held] if lacking else self.ids
+            self._shared[other] = self._held_by(other)
         return self._shared[other]
+
+    def _held_by(self, other: "Space") -> Ids:
+        if _same(self.ids, other.ids):
+            return self.ids
+        held = np.isin(self.ids, other.ids)
+        return self.ids if held.all() else self.ids[held]
 
     @cached_property
     def sample_rows(self) -> Ids:
