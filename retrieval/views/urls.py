@@ -1,7 +1,5 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from retrieval.services.tidy import proposals
-
 from . import (
     accounts,
     bin,
@@ -14,7 +12,6 @@ from . import (
     labelling,
     pictures,
     search,
-    tidy,
     upload,
 )
 
@@ -39,12 +36,7 @@ collection_pages: list[URLPattern | URLResolver] = [
     path("bin/restore/", bin.restore, name="bin-restore"),
     path("bin/empty/", bin.empty, name="bin-empty"),
     path("set-aside/", bin.set_aside, name="set-aside"),
-    path("tidy/", tidy.start, name="tidy"),
-    path("tidy/copies/", tidy.duplicates, name="duplicates"),
-    path("tidy/groups/", tidy.proposed, {"kind": proposals.GROUPS}, name="groups"),
-    path("tidy/suggestions/", tidy.proposed, {"kind": proposals.SUGGESTIONS}, name="suggestions"),
-    path("tidy/mislabels/", tidy.mislabelled, name="mislabels"),
-    path("tidy/<slug:kind>/again/", tidy.look_again, name="look-again"),
+    path("tidy/", include("retrieval.views.tidy.urls")),
     path("", include("retrieval.views.evaluation.urls")),
 ]
 

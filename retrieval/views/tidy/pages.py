@@ -13,8 +13,8 @@ from retrieval.services.accounts import Role
 from retrieval.services.changes import Bin, LabelEach
 from retrieval.services.tidy import HANDLERS, copies, mislabels, proposals, scans
 
-from . import changes
-from .base import back, numbers, page, page_number
+from .. import changes
+from ..base import back, numbers, page, page_number
 
 GROUPS_A_PAGE = 20
 SHOWN_OF_A_GROUP = 30
