@@ -25,7 +25,8 @@ class Named(Schema):
 
 
 class Copies(Scan):
-    groups: list[list[Named]] = Field(..., description="Each with its best copy first.")
+    groups: list[list[Named]] = Field(..., description="Versions of one picture, the one to keep first.")
+    redundant: list[Named] = Field(..., description="Those that hold nothing that a kept picture lacks.")
 
 
 class Suggestion(Schema):
@@ -55,7 +56,12 @@ class Suspects(Scan):
 @router.post("/collections/{slug}/duplicates", response=Copies)
 def find_duplicates(request: HttpRequest, slug: str) -> dict[str, Any]:
     job = copies.current(collections.by_slug(slug))
-    return {"job": job, "groups": [] if job.is_open else copies.groups(job.owner)}
+    groups = [] if job.is_open else copies.groups(job.owner)
+    return {
+        "job": job,
+        "groups": [group.images for group in groups],
+        "redundant": [image for group in groups for image in group.redundant],
+    }
 
 
 @router.post("/collections/{slug}/suggestions", response=Suggestions)

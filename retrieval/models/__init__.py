@@ -1,6 +1,6 @@
 from .access import ApiToken, SignInLink
 from .collections import Category, Collection, LabelChange
-from .images import Feature, Image, LooseFile
+from .images import Comparison, Feature, Image, LooseFile
 from .lookups import Among
 from .work import Job, ModelState, Setting, Worker
 
@@ -9,6 +9,7 @@ __all__ = [
     "ApiToken",
     "Category",
     "Collection",
+    "Comparison",
     "Feature",
     "Image",
     "Job",

@@ -59,8 +59,12 @@ class Image(Leased):
     due = models.CharField(max_length=32, default=DUE_NOW, blank=True)
     # The collection's revision when its vectors or status last changed.
     revision = models.BigIntegerField(default=0)
-    # Shared by the pictures that the last scan found to be copies of each other.
+    # Shared by the pictures that the last scan found to be versions of one picture.
     copy_group = models.BigIntegerField(null=True, blank=True)
+    # Its place in that group, from 0 for the one to keep.
+    copy_rank = models.PositiveIntegerField(null=True, blank=True)
+    # The id of a picture in that group that holds all that this one does, and is no one's copy itself.
+    copy_of = models.BigIntegerField(null=True, blank=True)
 
     objects = ImageQuerySet.as_manager()
 
@@ -142,6 +146,18 @@ class FeatureRow(NamedTuple):
     vector: bytes
     state: int = Feature.State.DONE.value
     error: str = ""
+
+
+class Comparison(models.Model):
+    """What a scan for copies made of two originals, so that the next need not decode them again."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="comparisons")
+    # The version of the rules, and the two content hashes.
+    key = models.CharField(max_length=140)
+    verdict = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class LooseFile(models.Model):

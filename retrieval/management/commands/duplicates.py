@@ -8,7 +8,7 @@ from .. import base, foreground
 
 
 class Command(base.Command):
-    help = "Lists groups of copies, each with its best copy first. It deletes nothing."
+    help = "Lists versions of one picture, the best first, and marks the redundant. It deletes nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         base.add_collection(parser)
@@ -18,12 +18,15 @@ class Command(base.Command):
         collection = collections.find(options["collection"])
         foreground.finish_pending(collection)
         foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
-        groups = [[image.name for image in group] for group in copies.groups(collection)]
+        groups = copies.groups(collection)
+        redundant = [image.name for group in groups for image in group.redundant]
         if options["json"]:
-            self.print_json({"groups": groups})
+            names = [[image.name for image in group.images] for group in groups]
+            self.print_json({"groups": names, "redundant": redundant})
             return
-        for best, *others in groups:
-            self.say(best)
-            for name in others:
-                self.say(f"  {name}")
-        self.say(f"Groups of copies: {len(groups):,}.")
+        for group in groups:
+            best, *others = group.images
+            self.say(best.name + ("  (labels disagree)" if group.labels_disagree else ""))
+            for image in others:
+                self.say(f"  {image.name}" + ("  (redundant)" if image in group.redundant else ""))
+        self.say(f"Groups of versions: {len(groups):,}. Redundant pictures: {len(redundant):,}.")

@@ -3,6 +3,8 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -23,6 +25,24 @@ logger = logging.getLogger(__name__)
 KIND = "duplicates"
 
 
+@dataclass(frozen=True)
+class Group:
+    """The live versions of one picture, the one to keep first."""
+
+    id: int
+    images: list[Image]
+
+    @cached_property
+    def labels_disagree(self) -> bool:
+        return len({image.category_id for image in self.images} - {None}) > 1
+
+    @cached_property
+    def redundant(self) -> list[Image]:
+        """Those that can go with no loss, as things are now."""
+        live = {image.pk for image in self.images}
+        return [] if self.labels_disagree else [image for image in self.images if image.copy_of in live]
+
+
 def current(collection: Collection, retry: bool = False) -> Job:
     return scans.current(collection, KIND, reads_labels=False, retry=retry)
 
@@ -34,9 +54,16 @@ def scan(job: Job, progress: Progress) -> dict[str, int]:
     hashes = dict(collection.images.live().values_list("id", "sha256"))
     groups = find_copies(hashes, method, choice.spaces(collection, method.weights), _load, progress)
     with transaction.atomic():
-        collection.images.filter(copy_group__isnull=False).update(copy_group=None)
+        collection.images.filter(copy_group__isnull=False).update(
+            copy_group=None, copy_rank=None, copy_of=None
+        )
         for group in groups:
-            Image.objects.filter(id__among=group).update(copy_group=min(group))
+            first: dict[str, int] = {}
+            for rank, pk in enumerate(group):
+                keeper = first.setdefault(hashes[pk], pk)
+                Image.objects.filter(pk=pk).update(
+                    copy_group=min(group), copy_rank=rank, copy_of=None if keeper == pk else keeper
+                )
     return {"groups": len(groups)}
 
 
@@ -56,22 +83,12 @@ def group_ids(collection: Collection) -> QuerySet:
     return sizes.filter(members__gt=1).order_by("copy_group").values_list("copy_group", flat=True)
 
 
-def groups(collection: Collection, wanted: Iterable[int] | None = None) -> list[list[Image]]:
-    """All groups, or the wanted ones. Each has its best copy first."""
+def groups(collection: Collection, wanted: Iterable[int] | None = None) -> list[Group]:
+    """All groups, or the wanted ones, without the pictures that have left the collection since the scan."""
     found = defaultdict(list)
     members = collection.images.filter(
         copy_group__among=list(group_ids(collection) if wanted is None else wanted)
     )
-    for image in members.live().select_related("category"):
+    for image in members.live().select_related("category").order_by("copy_group", "copy_rank"):
         found[image.copy_group].append(image)
-    return sorted((sorted(group, key=_merit) for group in found.values()), key=lambda group: group[0].name)
-
-
-def spare(collection: Collection) -> list[int]:
-    """Every copy but the best of its group."""
-    return [image.pk for group in groups(collection) for image in group[1:]]
-
-
-def _merit(image: Image) -> tuple[int, int, bool, int, str]:
-    """Most pixels, then most bytes, then having a label, then the plainest name."""
-    return -image.width * image.height, -image.size, image.category_id is None, len(image.name), image.name
+    return [Group(pk, images) for pk, images in found.items() if pk is not None]

@@ -42,7 +42,8 @@ def duplicates(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
         _check_shown(request, job)
         # On this page the ticks decide. "All" adds every copy but the best on the other pages.
-        spare = set(copies.spare(collection) if "all" in request.POST else ())
+        groups = copies.groups(collection) if "all" in request.POST else []
+        spare = {image.pk for group in groups for image in group.redundant}
         ids = [*spare - set(numbers(request.POST, "shown")), *numbers(request.POST, "id")]
         return changes.make(request, collection, Bin(ids=ids))
     paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
