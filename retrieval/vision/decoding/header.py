@@ -14,6 +14,7 @@ from retrieval import limits
 from retrieval.errors import UnreadablePictureError
 
 from .deep_colour import admit_float_tiffs
+from .raw import is_raw
 
 MEDIA_TYPES = {
     "JPEG": "image/jpeg",
@@ -35,7 +36,6 @@ _OTHER_FORMATS = {
     rb"\xff\x0a|....JXL ": "JPEG XL",
     rb"\xff\x4f\xff\x51|....jP  ": "JPEG 2000",
     rb"....ftyp(qt|mp4|iso|M4V|3gp)|RIFF....AVI |\x1aE\xdf\xa3": "Video",
-    rb"....ftypcrx|FUJIFILM|IIRO|IIU\0": "Camera raw",
 }
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
@@ -71,6 +71,8 @@ def opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
         raise UnreadablePictureError("The file is empty.")
     if len(data) > limits.FILE_BYTES:
         raise UnreadablePictureError(f"The file is larger than {limits.FILE_BYTES // limits.MB} MB.")
+    if is_raw(data):
+        raise UnreadablePictureError("Camera RAW files are not supported: export a JPEG or TIFF from it.")
     too_large = (
         f"The picture is past the limit of {limits.PIXELS // 10**6} megapixels"
         f" or {limits.SIDE:,} pixels a side."

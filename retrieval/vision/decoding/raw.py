@@ -1,0 +1,36 @@
+"""Tells camera RAW files by their content. Most are TIFFs whose first picture is only a thumbnail."""
+
+import re
+from itertools import islice
+
+from PIL.ExifTags import Base as Tag
+
+from .directories import SIGNATURES, Directories
+
+# CR2, CR3, CRW; RAF; ORF; RW2 and RWL; MRW; X3F; IIQ.
+_SIGNATURES = re.compile(
+    rb"II\*\0....CR\x02|....ftypcrx |II....HEAPCCDR|FUJIFILM|IIR[OS]|MMOR|IIU\0|\0MRM|FOVb|(.{8})?IIII.waR",
+    re.DOTALL,
+)
+_SENSOR_DATA = {(32803,), (34892,)}  # A colour filter array; linear raw.
+# Kodak's, Sony's, Epson's, Samsung's, Nikon's and Pentax's.
+_MAKERS_COMPRESSIONS = {(code,) for code in (262, 65000, 32767, 32769, 32770, 32772, 34713, 65535)}
+
+
+def is_raw(data: bytes) -> bool:
+    """Goes by how the pixels are stored, since converters copy a RAW's other tags into ordinary TIFFs."""
+    if _SIGNATURES.match(data):
+        return True
+    if not data.startswith(SIGNATURES):
+        return False
+    file = Directories(data)
+    first, *others = [file.tags(position) for position in islice(file.pages(), 8)] or [{}]
+    others += [file.tags(position) for position in first.get(Tag.SubIFDs, ())]
+    only_a_preview = Tag.ImageWidth not in first or first.get(Tag.NewSubfileType) == (1,)
+    if only_a_preview and Tag.SubIFDs in first and (Tag.Make in first or Tag.DNGVersion in first):
+        return True
+    return any(Tag.CFARepeatPatternDim in tags for tags in others) or any(
+        tags.get(Tag.PhotometricInterpretation) in _SENSOR_DATA
+        or tags.get(Tag.Compression) in _MAKERS_COMPRESSIONS
+        for tags in (first, *others)
+    )
