@@ -14,6 +14,7 @@ from .. import base, foreground, terminal
 
 class Command(base.Command):
     help = "Adds files, folders or ZIPs to a collection, and waits until they are searchable."
+    creates_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")

@@ -22,6 +22,7 @@ EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 
 class Command(base.Command):
     help = "Starts the web app and a worker."
+    creates_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add a small labelled collection")

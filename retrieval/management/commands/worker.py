@@ -10,6 +10,7 @@ from .. import base, supervisor
 
 class Command(base.Command):
     help = "Runs a Celery worker for CBIR_BROKER_URL, and starts it again if it dies."
+    creates_installation = True
 
     def handle(self, *args: Any, **options: Any) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
