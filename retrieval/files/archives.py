@@ -16,6 +16,9 @@ _SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages", ".numbers", ".key"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNICODE_PATH_FIELD = 0x7075
+_ENTRY_SIGNATURE = b"PK\x01\x02"
+# The room allowed for an entry in the directory, on average.
+_ENTRY_BYTES = 256
 _CODE_PAGES = ("utf-8", "cp850", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 
 
@@ -25,27 +28,47 @@ def is_archive(name: str, start: bytes) -> bool:
 
 
 def open_archive(file: BinaryIO) -> ZipFile:
-    too_many = f"The archive has more than {limits.ARCHIVE_ENTRIES:,} entries."
-    try:
-        if _count_declared_entries(file) > limits.ARCHIVE_ENTRIES:
-            raise UserError(too_many)
-        archive = ZipFile(file)
-    except UserError:
-        raise
-    except Exception as error:  # zipfile raises half a dozen kinds for one cause.
-        raise UserError("The archive is truncated or damaged.") from error
-    if len(archive.infolist()) > limits.ARCHIVE_ENTRIES:
-        raise UserError(too_many)
+    """An archive of pictures."""
+    archive = open_zip(file, limits.ARCHIVE_ENTRIES)
     if sum(entry.file_size for entry in archive.infolist()) > limits.ARCHIVE_BYTES:
         raise UserError(f"The archive unpacks to more than {limits.ARCHIVE_BYTES // 1024**3} GB.")
     return archive
 
 
-def _count_declared_entries(file: BinaryIO) -> int:
-    """From the ZIP64 end record, to refuse a huge directory before zipfile loads it all."""
-    file.seek(max(0, file.seek(0, io.SEEK_END) - 98))
-    record = file.read()
-    return int.from_bytes(record[32:40], "little") if record.startswith(b"PK\x06\x06") else 0
+def open_zip(file: BinaryIO, most_entries: int) -> ZipFile:
+    """Opens any ZIP, but refuses a huge directory before it is loaded."""
+    guard = _DirectoryGuard(file, most_entries)
+    try:
+        archive = ZipFile(cast(BinaryIO, guard))
+    except UserError:
+        raise
+    except Exception as error:  # zipfile raises half a dozen kinds for one cause.
+        raise UserError("The archive is truncated or damaged.") from error
+    archive.fp = file
+    return archive
+
+
+class _DirectoryGuard:
+    """The file as zipfile sees it while opening. Counts the entries in whatever it is about to read.
+
+    The count that an archive declares is of no use: zipfile ignores it, and loads all that it finds.
+    """
+
+    def __init__(self, file: BinaryIO, most_entries: int) -> None:
+        self._file, self._most_entries = file, most_entries
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > _ENTRY_BYTES * self._most_entries:
+            raise UserError("The archive's list of entries is too large.")
+        start, entries, chunk = self.tell(), 0, b""
+        for offset in range(0, size, limits.MB):
+            chunk = chunk[-3:] + self._file.read(min(limits.MB, size - offset))
+            entries += chunk.count(_ENTRY_SIGNATURE)
+            if entries > self._most_entries:
+                raise UserError(f"The archive has more than {self._most_entries:,} entries.")
+        self.seek(start)
+        return self._file.read(size)
 
 
 def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:

@@ -1,6 +1,7 @@
 import io
 import os
 import struct
+import tracemalloc
 import unicodedata
 import zipfile
 import zlib
@@ -199,11 +200,27 @@ def test_an_archive_past_a_limit_is_one_refusal(monkeypatch, limit, cause):
     assert cause in message
 
 
-def test_too_many_entries_are_refused_before_the_directory_is_read(monkeypatch):
-    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 2)
-    monkeypatch.setattr(limits, "ARCHIVE_ENTRIES", 2)
-    unreadable = patch_directory(make_zip(dict.fromkeys("123", b"x")), 0, b"XX")
-    assert "more than 2 entries" in upload(unreadable)["pictures.zip"]
+@pytest.mark.parametrize("comment", [b"", b"x"])
+@pytest.mark.parametrize("declared", [1, 50_000])
+def test_too_many_entries_are_refused_before_they_are_loaded(monkeypatch, comment, declared):
+    monkeypatch.setattr(limits, "ARCHIVE_ENTRIES", 40_000)
+    one = make_zip({"1": b"x"})
+    start, end = one.index(b"PK\x01\x02"), one.index(b"PK\x05\x06")
+    directory = one[start:end] * 50_000
+    closing = struct.pack(
+        "<4s4xHHIIH", b"PK\x05\x06", declared, declared, len(directory), start, len(comment)
+    )
+    data = one[:start] + directory + closing + comment
+    tracemalloc.start()
+    found, peak = upload(data), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == {"pictures.zip": "The archive has more than 40,000 entries."}
+    assert peak < 4 * limits.MB
+
+
+def test_a_directory_of_few_but_huge_entries_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "ARCHIVE_ENTRIES", 100)
+    assert "too large" in upload(make_zip({"n" * 60_000: b""}))["pictures.zip"]
 
 
 def test_a_huge_file_is_refused_by_its_size(tmp_path):
