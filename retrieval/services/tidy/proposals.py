@@ -1,7 +1,9 @@
 """Sets of unlabelled pictures that belong together: in a known category, or in one yet to be named."""
 
+import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,13 +20,23 @@ GROUPS = "groups"
 
 @dataclass(frozen=True)
 class Proposal:
-    # Its place in the job's result, which stays the same as others are dealt with.
-    number: int
     # "" for a group that has no name yet.
     category: str
     # The surest first.
     ids: list[int]
-    confidence: dict[int, float]
+    # Its entry in the scan's result.
+    scanned: dict
+
+    @cached_property
+    def key(self) -> str:
+        """The same in every scan that proposes this category, or finds just this group."""
+        if self.scanned["category"]:
+            return str(self.scanned["category"])
+        return hashlib.blake2b(np.sort(self.scanned["ids"]).tobytes(), digest_size=6).hexdigest()
+
+    @cached_property
+    def confidence(self) -> dict[int, float]:
+        return dict(zip(self.scanned["ids"], self.scanned["confidence"], strict=False))
 
 
 def scan_suggestions(job: Job, progress: Progress) -> list[dict]:
@@ -59,9 +71,7 @@ def open_proposals(job: Job) -> list[Proposal]:
     unlabelled = set(job.owner.images.live().filter(category=None).values_list("id", flat=True))
     names = categories.names_by_id(job.owner)
     return [
-        Proposal(
-            number, names[entry["category"]], ids, dict(zip(entry["ids"], entry["confidence"], strict=False))
-        )
-        for number, entry in enumerate(job.result or ())
+        Proposal(names[entry["category"]], ids, entry)
+        for entry in job.result or ()
         if entry["category"] in names and (ids := [pk for pk in entry["ids"] if pk in unlabelled])
     ]

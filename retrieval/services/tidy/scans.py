@@ -13,6 +13,9 @@ from retrieval.vision.ranking import Ids
 
 from .. import choice, jobs
 
+# How many earlier scans of a kind are kept, for the pages that still show them.
+KEPT = 5
+
 
 @dataclass(frozen=True)
 class Arrays:
@@ -41,7 +44,8 @@ def latest(collection: Collection, kind: str) -> Job:
 
 
 def again(collection: Collection, kind: str) -> Job:
-    collection.jobs.filter(kind=kind).exclude(state__in=Job.OPEN).delete()
+    over = collection.jobs.filter(kind=kind).exclude(state__in=Job.OPEN)
+    over.filter(pk__in=list(over.values_list("pk", flat=True)[KEPT:])).delete()
     return jobs.start(kind, collection)
 
 

@@ -1,0 +1,1 @@
+"""Review pages for what the tidying tools found. Nothing changes until the user says so."""

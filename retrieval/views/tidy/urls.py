@@ -1,14 +1,15 @@
 from django.urls import path
 
-from retrieval.services.tidy import proposals
+from retrieval.services.tidy.proposals import GROUPS, SUGGESTIONS
 
-from . import pages
+from . import copies, mislabels, proposals, scans
 
 urlpatterns = [
-    path("", pages.start, name="tidy"),
-    path("copies/", pages.duplicates, name="duplicates"),
-    path("groups/", pages.proposed, {"kind": proposals.GROUPS}, name="groups"),
-    path("suggestions/", pages.proposed, {"kind": proposals.SUGGESTIONS}, name="suggestions"),
-    path("mislabels/", pages.mislabelled, name="mislabels"),
-    path("<slug:kind>/again/", pages.look_again, name="look-again"),
+    path("", scans.start, name="tidy"),
+    path("copies/", copies.review, name="duplicates"),
+    path("copies/<int:image_id>/full-size", copies.full_size, name="full-size"),
+    path("groups/", proposals.review, {"kind": GROUPS}, name="groups"),
+    path("suggestions/", proposals.review, {"kind": SUGGESTIONS}, name="suggestions"),
+    path("mislabels/", mislabels.review, name="mislabels"),
+    path("<slug:kind>/again/", scans.look_again, name="look-again"),
 ]

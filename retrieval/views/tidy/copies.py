@@ -1,0 +1,103 @@
+"""Copies: the list of groups, and a page that compares one group's pictures at full size."""
+
+import math
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import cache_control
+
+from retrieval.errors import UserError
+from retrieval.models import Collection, Job
+from retrieval.services import renditions
+from retrieval.services.accounts import Role
+from retrieval.services.changes import Bin
+from retrieval.services.tidy import copies, scans
+from retrieval.transfers import original_download
+from retrieval.vision import decoding
+
+from .. import changes
+from ..base import numbers, page, page_number
+from .choices import pack_ids, read_choices, read_ids
+from .scans import GROUPS_A_PAGE, SHOWN_OF_A_GROUP, render_scan
+
+# A larger picture is reduced to this for comparing, or it would take too much of a server and a browser.
+FULL_SIZE_PIXELS = 64_000_000
+
+
+@page(Role.EDITOR, "GET", "POST")
+def review(request: HttpRequest, collection: Collection) -> HttpResponse:
+    if request.method == "POST":
+        return changes.make(request, collection, Bin(ids=_ticked(request, collection)))
+    job = scans.latest(collection, copies.KIND)
+    if wanted := numbers(request.GET, "group"):
+        return _compare(request, job, wanted[0])
+    paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
+    groups, redundant = copies.groups(collection, paging), _redundant(collection)
+    return render_scan(
+        request,
+        job,
+        "copies",
+        page=paging,
+        rows=[(group, group.images[:SHOWN_OF_A_GROUP]) for group in groups],
+        cut=any(len(group.images) > SHOWN_OF_A_GROUP for group in groups),
+        redundant=redundant,
+        offered=pack_ids(redundant),
+        here=pack_ids(image.pk for group in groups for image in group.images),
+    )
+
+
+@page(Role.EDITOR)
+@cache_control(private=True, max_age=3600)
+def full_size(request: HttpRequest, collection: Collection, image_id: int) -> HttpResponse:
+    """A picture's own pixels, in a format that every browser shows, and with no further loss."""
+    image = get_object_or_404(collection.images, pk=image_id)
+    scale = min(1, math.sqrt(FULL_SIZE_PIXELS / (image.width * image.height)))
+    if scale == 1 and image.media_type in ("image/jpeg", "image/gif"):
+        return original_download(image)
+    picture = renditions.decode_original(image.sha256, round(scale * max(image.width, image.height)))
+    return HttpResponse(decoding.encode_png(picture.rgb), content_type="image/png")
+
+
+def _compare(request: HttpRequest, job: Job, group_id: int) -> HttpResponse:
+    ids = list(copies.group_ids(job.owner))
+    if group_id not in ids:
+        return redirect(request.path)
+    place, [group] = ids.index(group_id), copies.groups(job.owner, [group_id])
+    paging = Paginator(group.images, SHOWN_OF_A_GROUP).get_page(page_number(request))
+    # The one to keep is on every page, to hold the others against.
+    images = list(dict.fromkeys([group.images[0], *paging]))
+    wanted, redundant = numbers(request.GET, "show"), {image.pk for image in group.redundant}
+    return render_scan(
+        request,
+        job,
+        "compare",
+        page=paging,
+        group=group,
+        images=images,
+        shown=next((image for image in images if image.pk in wanted), images[0]),
+        redundant=redundant,
+        offered=pack_ids(redundant),
+        here=pack_ids(image.pk for image in group.images),
+        list_url=f"{request.path}?page={place // GROUPS_A_PAGE + 1}",
+    )
+
+
+def _redundant(collection: Collection) -> set[int]:
+    return {image.pk for group in copies.groups(collection) for image in group.redundant}
+
+
+def _ticked(request: HttpRequest, collection: Collection) -> list[int]:
+    """The pictures to bin. One that was offered as redundant goes only if it still is."""
+    chosen, offered = read_choices(request), read_ids(request, "offered")
+    here = None if "all" in request.POST else read_ids(request, "here")
+    lapsed = offered - _redundant(collection)
+    grouped = collection.images.live().filter(copy_group__isnull=False).values_list("id", flat=True)
+    ids = [
+        pk
+        for pk in grouped
+        if (here is None or pk in here) and chosen.get(f"bin-{pk}", pk in offered) and pk not in lapsed
+    ]
+    if not ids:
+        raise UserError("Nothing was moved to the bin: no picture was ticked that is still a spare copy.")
+    return ids

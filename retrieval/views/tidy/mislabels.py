@@ -1,0 +1,44 @@
+"""Probable mislabels: labelled pictures, each with the category that it looks more like."""
+
+from collections.abc import Sequence
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+
+from retrieval.errors import UserError
+from retrieval.models import Collection, Job
+from retrieval.services.accounts import Role
+from retrieval.services.changes import LabelEach
+from retrieval.services.tidy import mislabels, scans
+
+from .. import changes
+from ..base import page, page_number
+from .choices import read_choices
+from .scans import render_scan, shown_scan
+
+SUSPECTS_A_PAGE = 60
+
+
+@page(Role.EDITOR, "GET", "POST")
+def review(request: HttpRequest, collection: Collection) -> HttpResponse:
+    if request.method == "POST":
+        job = shown_scan(request, collection, mislabels.KIND)
+        return changes.make(request, collection, _accepted(request, job))
+    job = scans.latest(collection, mislabels.KIND)
+    paging = Paginator(mislabels.open_rows(job), SUSPECTS_A_PAGE).get_page(page_number(request))
+    rows = list(paging)
+    suspects = list(zip(map(_field, rows), mislabels.suspects(job, rows), strict=True))
+    return render_scan(request, job, "mislabels", page=paging, suspects=suspects)
+
+
+def _field(row: Sequence) -> str:
+    """A tick is for one picture's move from one category to another."""
+    return "move-{}-{}-{}".format(*row)
+
+
+def _accepted(request: HttpRequest, job: Job) -> LabelEach:
+    chosen = read_choices(request) if "all" in request.POST else request.POST
+    rows = [row for row in mislabels.open_rows(job) if chosen.get(_field(row))]
+    if not rows:
+        raise UserError("Nothing was labelled: no picture was ticked that still has the label shown.")
+    return LabelEach(categories={each.id: each.likelier for each in mislabels.suspects(job, rows)})

@@ -1,0 +1,65 @@
+"""Name groups and Suggested labels: lists of proposals, and a page for all the pictures of one."""
+
+from itertools import chain
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from retrieval.errors import UserError
+from retrieval.models import Collection, Image, Job
+from retrieval.services import names
+from retrieval.services.accounts import Role
+from retrieval.services.changes import LabelEach
+from retrieval.services.tidy import proposals, scans
+
+from .. import changes
+from ..base import page, page_number
+from ..paging import PAGE_SIZE
+from .choices import pack_ids, read_choices, read_ids
+from .scans import GROUPS_A_PAGE, SHOWN_OF_A_GROUP, render_scan, shown_scan
+
+
+@page(Role.EDITOR, "GET", "POST")
+def review(request: HttpRequest, collection: Collection, kind: str) -> HttpResponse:
+    if request.method == "POST":
+        return changes.make(request, collection, _accepted(request, shown_scan(request, collection, kind)))
+    job = scans.latest(collection, kind)
+    found = proposals.open_proposals(job)
+    list_url = ""
+    paging: Page
+    if key := request.GET.get("group"):
+        place = next((place for place, each in enumerate(found) if each.key == key), None)
+        if place is None:
+            return redirect(request.path)
+        found, list_url = [found[place]], f"{request.path}?page={place // GROUPS_A_PAGE + 1}"
+        paging = Paginator(found[0].ids[::-1], PAGE_SIZE).get_page(page_number(request))
+        shown = [(found[0], list(paging))]
+    else:
+        paging = Paginator(found, GROUPS_A_PAGE).get_page(page_number(request))
+        shown = [(each, each.ids[::-1][:SHOWN_OF_A_GROUP]) for each in paging]
+    images = Image.objects.in_bulk([pk for _, ids in shown for pk in ids])
+    return render_scan(
+        request,
+        job,
+        "proposals",
+        page=paging,
+        rows=[(each, [images[pk] for pk in ids if pk in images]) for each, ids in shown],
+        total=sum(len(each.ids) for each in found),
+        offered=pack_ids(chain.from_iterable(each.ids for each in found)),
+        list_url=list_url,
+    )
+
+
+def _accepted(request: HttpRequest, job: Job) -> LabelEach:
+    """Of the groups that the button stands for, the pictures that the page offered and are still ticked."""
+    chosen, offered = read_choices(request), read_ids(request, "offered")
+    wanted: dict[int, str] = {}
+    for each in proposals.open_proposals(job):
+        field = f"name-{each.key}"
+        meant = "all" in request.POST or (field in request.POST and chosen.get("only", each.key) == each.key)
+        if meant and (name := names.tidy(chosen.get(field, each.category))):
+            wanted |= {pk: name for pk in each.ids if pk in offered and chosen.get(f"{each.key}-{pk}", "on")}
+    if not wanted:
+        raise UserError("Nothing was labelled: a picture needs a tick and a category, and no label yet.")
+    return LabelEach(categories=wanted)
