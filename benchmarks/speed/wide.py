@@ -74,11 +74,12 @@ def _pages(bench: Bench, browser: Browser, evaluation: int) -> Timings:
 def _changes(browser: Browser, size: int) -> Timings:
     """Each is undone, so that the collection ends as it began, and with every scan out of date."""
     sheet = browser.get("/c/big/labels.csv").content.replace(b',"kind ', b',"sort ')
+    [seen] = re.findall('name="all" value="([^"]*)"', browser.get("/c/big/").text)
     forms: dict[str, tuple[str, dict]] = {
         "label a page": ("selection/", {"data": {"id": range(1, 121), "label": "changed"}}),
         "label 2,000": ("selection/", {"data": {"id": range(1, min(2000, size) + 1), "label": "changed"}}),
-        "label all": ("selection/", {"data": {"all": "on", "label": "changed"}}),
-        "bin all": ("selection/", {"data": {"all": "on", "action": "bin"}}),
+        "label all": ("selection/", {"data": {"all": seen, "label": "changed"}}),
+        "bin all": ("selection/", {"data": {"all": seen, "action": "bin"}}),
         "import a label for each": ("labels/", {"files": {"file": sheet}}),
     }
     for name, (path, options) in forms.items():
@@ -92,7 +93,7 @@ def _changes(browser: Browser, size: int) -> Timings:
                 time.sleep(0.1)
                 answer = browser.get(answer.request.path_url)
             yield f"{title}, done, s", time.perf_counter() - start
-            undo = re.findall('action="([^"]*/(?:undo|restore)/[^"]*)"', answer.text)
+            undo = re.findall('action="([^"]*/undo/[^"]*)"', answer.text)
             path, options = unescape("".join(undo)), {}
     for category in browser.get(f"{API}/categories").json():
         if not category["name"].startswith("kind"):

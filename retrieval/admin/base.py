@@ -6,6 +6,10 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from retrieval.models import Collection, Job
+from retrieval.services.changes import Change
+from retrieval.views import changes
+
 
 class Admin(admin.ModelAdmin):
     list_per_page = 50
@@ -21,6 +25,14 @@ class Admin(admin.ModelAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    def submit_change(self, request: HttpRequest, collection: Collection, change: Change) -> None:
+        """Makes or queues a change, and says so."""
+        answer = changes.submit(request, collection, change, part=(collection.pk, change))
+        if isinstance(answer, Job):
+            self.message_user(request, f"The change to {collection} is under way. The console shows its job.")
+        else:
+            changes.announce(request, answer)
 
 
 class RecomputingAdmin(Admin):

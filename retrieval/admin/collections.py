@@ -1,16 +1,20 @@
 """Collections and their categories."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db.models import Func, OuterRef, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
 from retrieval.models import Category, Collection, Image
-from retrieval.services import categories, collections, deletion
+from retrieval.services import categories, changes, collections, deletion
 from retrieval.services.maintenance import recompute
+from retrieval.views.base import numbers
+from retrieval.views.categories import requested_rename
+from retrieval.views.confirmation import require_confirmation
 
 from .base import RecomputingAdmin
 from .site import site
@@ -59,8 +63,13 @@ class CollectionAdmin(RecomputingAdmin):
 
     @admin.action(description="Empty the bin, for good")
     def empty_bin(self, request: HttpRequest, rows: QuerySet) -> None:
+        seen = max(collection.revision for collection in rows)  # Revisions follow the clock.
+        binned = Image.objects.filter(collection__in=rows, status=Image.Status.BINNED, revision__lte=seen)
+        question = f"Delete {changes.count_pictures(binned.count())} for good?"
+        detail = f"This empties the bin of {', '.join(map(str, rows))}, and cannot be undone."
+        require_confirmation(request, question, detail, "Empty the bin", str(seen))
         for collection in rows:
-            deletion.start_emptying_bin(collection)
+            deletion.start_emptying_bin(collection, *numbers(request.POST, "confirmed"))
         self.message_user(request, "The bin is being emptied.")
 
 
@@ -93,13 +102,19 @@ class CategoryAdmin(RecomputingAdmin):
         )
 
     def save_model(self, request: HttpRequest, obj: Category, form: Any, change: bool) -> None:
-        obj.pk = (
-            categories.rename(obj, obj.name) if change else categories.create(obj.collection, obj.name)
-        ).pk
+        if change:
+            self.submit_change(request, obj.collection, requested_rename(request, obj.collection, obj.pk))
+        else:
+            changes.apply(obj.collection, changes.CreateCategory(name=obj.name), cast(User, request.user))
+            obj.pk = categories.find(obj.collection, obj.name).pk
+
+    def response_change(self, request: HttpRequest, obj: Category) -> HttpResponse:
+        """Back to the list, since a category that was merged has no page."""
+        return self.response_post_save_change(request, obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
         for category in queryset:
-            categories.delete(category)
+            self.submit_change(request, category.collection, changes.DeleteCategory(category_id=category.pk))
 
     def recompute(self, rows: QuerySet, everything: bool) -> None:
         for category in rows:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
@@ -14,8 +14,8 @@ from django.utils.html import format_html, format_html_join
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.models import Category, Collection, Feature, Image, Job
-from retrieval.services import changes, labelling, learned, names
+from retrieval.models import Category, Collection, Feature, Image
+from retrieval.services import changes, learned, names, selection
 from retrieval.services.maintenance import recompute
 from retrieval.templatetags.pages import thumbnail
 from retrieval.views.base import numbers
@@ -80,11 +80,17 @@ class FeatureFilter(admin.SimpleListFilter):
 
 class LabelActionForm(ActionForm):
     label = forms.CharField(label="Category:", required=False, max_length=limits.TITLE_LENGTH)
+    # Which pictures "select all" stood for when the list was shown.
+    seen = forms.CharField(label="", required=False, widget=forms.HiddenInput)
 
 
 class ImageForm(forms.ModelForm):
     label = forms.CharField(
-        label="Category", required=False, max_length=limits.TITLE_LENGTH, help_text="Leave it empty for none."
+        label="Category",
+        required=False,
+        max_length=limits.TITLE_LENGTH,
+        help_text="Leave it empty for none.",
+        show_hidden_initial=True,  # Saving it as it was shown must not overwrite a label given since.
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -116,6 +122,12 @@ class ImageAdmin(RecomputingAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).prefetch_related("collection", "category")
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        response = super().changelist_view(request, extra_context)
+        if form := getattr(response, "context_data", {}).get("action_form"):
+            form.initial["seen"] = str(selection.fingerprint(cast(Any, response).context_data["cl"].queryset))
+        return response
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -142,7 +154,9 @@ class ImageAdmin(RecomputingAdmin):
         return format_html_join("", "<div>{}: {}</div>", rows)
 
     def save_model(self, request: HttpRequest, obj: Image, form: Any, change: bool) -> None:
-        labelling.assign(obj.collection, [obj.pk], form.cleaned_data["label"])
+        if form.has_changed():
+            label = changes.Label(ids=[obj.pk], category=names.tidy(form.cleaned_data["label"]))
+            self.submit_change(request, obj.collection, label)
 
     def recompute(self, rows: QuerySet, everything: bool) -> None:
         for collection, ids in _by_collection(rows):
@@ -167,7 +181,7 @@ class ImageAdmin(RecomputingAdmin):
         self._change(request, rows, changes.Restore)
 
     def _change(self, request: HttpRequest, rows: QuerySet, change: Callable[..., changes.Change]) -> None:
+        if request.POST.get("select_across") == "1":
+            rows = selection.as_seen(rows, request.POST.get("seen", ""))
         for collection, ids in _by_collection(rows):
-            answer = changes.request(collection, change(ids=ids))
-            begun = f"The change to {changes.pictures(len(ids))} is under way. The console shows its job."
-            self.message_user(request, begun if isinstance(answer, Job) else answer.message)
+            self.submit_change(request, collection, change(ids=ids))

@@ -1,11 +1,10 @@
 """Who may call a route, and what all routes share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja import Schema
-from ninja.errors import HttpError
 from ninja.security import HttpBearer, SessionAuth
 from pydantic import Field
 
@@ -20,8 +19,8 @@ class Error(Schema):
 
 
 def _admitted(user: User | None, role: Role) -> User | None:
-    if user is not None and not accounts.has_role(user, role):
-        raise HttpError(403, f"Only an {role.name.lower()} can do this.")
+    if user is not None:
+        accounts.require_role(user, role)
     return user
 
 
@@ -48,3 +47,8 @@ class Cookie(SessionAuth):
 
 def allow(role: Role) -> list[Token | Cookie]:
     return [Token(role), Cookie(role)]
+
+
+def caller(request: HttpRequest) -> User:
+    """Whose token or cookie the request came with."""
+    return cast(Any, request).auth

@@ -16,7 +16,18 @@ from retrieval.errors import NotFoundError, UserError
 from retrieval.services.accounts import Role
 from retrieval.services.outages import OUTAGES, describe_outage
 
-from . import collections, evaluation, images, jobs, labels, maintenance, search, tidy
+from . import (
+    categories,
+    changes,
+    collections,
+    evaluation,
+    jobs,
+    label_sheets,
+    maintenance,
+    search,
+    tidy,
+    uploads,
+)
 from .base import allow
 
 
@@ -40,8 +51,19 @@ api = NinjaAPI(
     auth=allow(Role.VIEWER),
     docs_decorator=_signed_in,
 )
-for module in (collections, images, labels, search, tidy, evaluation, jobs, maintenance):
-    api.add_router("", module.router, tags=[module.__name__.rpartition(".")[2]])
+_SECTIONS = {
+    "collections": [collections],
+    "images": [uploads],
+    "labels": [categories, changes, label_sheets],
+    "search": [search],
+    "tidy": [tidy],
+    "evaluation": [evaluation],
+    "jobs": [jobs],
+    "maintenance": [maintenance],
+}
+for tag, modules in _SECTIONS.items():
+    for module in modules:
+        api.add_router("", module.router, tags=[tag])
 
 
 def _error(status: int, detail: str) -> HttpResponse:

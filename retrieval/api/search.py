@@ -1,5 +1,6 @@
 from typing import Any, Literal
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
@@ -9,8 +10,9 @@ from retrieval.services import choice, collections, examples, search
 from retrieval.services.search_options import SearchOptions
 from retrieval.transfers import csv_download, uploaded_picture
 from retrieval.vision.descriptor import Aspect
+from retrieval.vision.regions import Box
 
-from .base import Id
+from .base import Id, caller
 
 router = Router()
 
@@ -68,15 +70,22 @@ def search_collection(
     collection = collections.by_slug(slug)
     if file and form.image_id:
         raise UserError("Give file or image_id, not both. Further examples go in like and like_id.")
-    main = _examples([file] if file else [], [form.image_id] if form.image_id else [])
-    wanted = main + _examples(like, form.like_id)
-    results = search.run(search.Search(collection, form, wanted, _examples(unlike, form.unlike_id)))
+    user, boxed = caller(request), form.region
+    wanted = _examples(user, [file] if file else [], [form.image_id] if form.image_id else [], boxed)
+    wanted += _examples(user, like, form.like_id, None if wanted else boxed)
+    results = search.run(search.Search(collection, form, wanted, _examples(user, unlike, form.unlike_id)))
     if form.format == "csv":
         return csv_download(f"{slug}-results.csv", results.as_csv())
     return results.as_json(wanted[0].name if wanted else form.text or ", ".join(form.palette))
 
 
-def _examples(files: list[UploadedFile] | None, ids: list[int]) -> list[examples.Example]:
+def _examples(
+    user: User, files: list[UploadedFile] | None, ids: list[int], box: Box | None = None
+) -> list[examples.Example]:
+    """`box` is for the first of them."""
     examples.check_count(len(files or ()))
-    uploaded = [examples.from_bytes(*uploaded_picture(file)) for file in files or ()]
-    return uploaded + examples.from_references([str(pk) for pk in ids])
+    uploaded = [
+        examples.from_bytes(*uploaded_picture(file), None if place else box)
+        for place, file in enumerate(files or ())
+    ]
+    return uploaded + examples.from_references(user, [str(pk) for pk in ids])

@@ -6,7 +6,6 @@ import sys
 import traceback
 from argparse import ArgumentParser
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -14,8 +13,6 @@ from django.db import InterfaceError, OperationalError
 
 from retrieval import index
 from retrieval.errors import UserError
-from retrieval.files import single
-from retrieval.files.labels import LabelRow, Problem
 from retrieval.services import startup
 
 from .terminal import printable
@@ -62,15 +59,6 @@ class Command(BaseCommand):
 
     def print_csv(self, lines: Iterable[str]) -> None:
         sys.stdout.buffer.writelines(line.encode() for line in lines)
-
-    def report_labels(self, problems: Iterable[Problem]) -> None:
-        for problem in problems:
-            self.stderr.write(printable(f"Labels, line {problem.line}: {problem.name}: {problem.reason}"))
-
-
-def read_labels(path: Path, encoding: str) -> list[LabelRow]:
-    with path.open("rb") as file:
-        return single.parse_labels(str(path), single.read_sheet(str(path), file), encoding)
 
 
 def add_collection(parser: ArgumentParser, required: bool = True) -> None:

@@ -1,21 +1,24 @@
 from .access import ApiToken, SignInLink
-from .collections import Category, Collection, LabelChange
+from .changes import ChangeRecord
+from .collections import Category, Collection
 from .images import Comparison, Feature, Image, LooseFile
 from .lookups import Among
+from .queries import QueryPicture
 from .work import Job, ModelState, Setting, Worker
 
 __all__ = [
     "Among",
     "ApiToken",
     "Category",
+    "ChangeRecord",
     "Collection",
     "Comparison",
     "Feature",
     "Image",
     "Job",
-    "LabelChange",
     "LooseFile",
     "ModelState",
+    "QueryPicture",
     "Setting",
     "SignInLink",
     "Worker",

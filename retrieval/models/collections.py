@@ -56,16 +56,3 @@ class Category(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class LabelChange(models.Model):
-    """What one act of labelling overwrote, so that it can be undone."""
-
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="label_changes")
-    # A list of [category before, its name in case it is deleted, category after, image ids].
-    moves = models.JSONField()
-    count = models.PositiveIntegerField()
-    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
-
-    def __str__(self) -> str:
-        return f"{self.count} labels"

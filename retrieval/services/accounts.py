@@ -8,6 +8,7 @@ from itertools import count
 
 from axes.utils import reset as lift_lockout
 from django.contrib.auth.models import AnonymousUser, Group, Permission, User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
@@ -30,6 +31,11 @@ def has_role(user: User | AnonymousUser, role: Role) -> bool:
     return user.is_active and (
         role == Role.VIEWER or user.is_superuser or (role == Role.EDITOR and user.has_perm("retrieval.edit"))
     )
+
+
+def require_role(user: User | AnonymousUser, role: Role) -> None:
+    if not has_role(user, role):
+        raise PermissionDenied(f"Only an {role.name.lower()} can do this.")
 
 
 def set_role(user: User, role: Role) -> None:

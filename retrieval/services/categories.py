@@ -1,9 +1,8 @@
-"""Making, renaming, merging and deleting categories."""
+"""Finding and counting a collection's categories. `changes` alters them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import Count
 
 from retrieval.errors import NotFoundError
@@ -38,13 +37,12 @@ def names_by_id(collection: Collection) -> dict[int | None, str]:
     return {None: "", **dict(collection.categories.values_list("id", "name"))}
 
 
-def create(collection: Collection, name: str) -> Category:
-    ids_for(collection, [names.checked(name, "category")])
-    return find(collection, name)
+def named(collection: Collection, name: str) -> Category | None:
+    return collection.categories.filter(key=names.key(name)).first()
 
 
 def find(collection: Collection, name: str) -> Category:
-    category = collection.categories.filter(key=names.key(name)).first()
+    category = named(collection, name)
     if category is None:
         raise NotFoundError(f"{collection} has no category {name!r}.")
     return category
@@ -63,30 +61,3 @@ def sizes(collection: Collection) -> list[CategorySize]:
         CategorySize(pk, name, counts.get(pk, 0))
         for pk, name in collection.categories.values_list("id", "name")
     ]
-
-
-def namesake(category: Category, name: str) -> Category | None:
-    """The other category of its collection that has this name."""
-    return category.collection.categories.filter(key=names.key(name)).exclude(pk=category.pk).first()
-
-
-@transaction.atomic
-def rename(category: Category, name: str) -> Category:
-    """Giving it the name of another category merges it into that one."""
-    name = names.checked(name, "category")
-    category.collection.touch()
-    other = namesake(category, name)
-    if other is not None:
-        category.images.update(category=other)
-        category.delete()
-        return other
-    category.name, category.key = name, names.key(name)
-    category.save()
-    return category
-
-
-@transaction.atomic
-def delete(category: Category) -> None:
-    """Its pictures stay, unlabelled."""
-    category.collection.touch()
-    category.delete()

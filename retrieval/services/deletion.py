@@ -3,32 +3,24 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Case, When
 
 from retrieval import index
 from retrieval.models import Collection, Image, Job
 from retrieval.models.images import ImageQuerySet
 
-from . import jobs, originals
+from . import changes, jobs, originals
 from .jobs import Progress
 
 EMPTY_BIN = "empty-bin"
 DELETE_COLLECTION = "delete-collection"
 
 
-@transaction.atomic
 def to_bin(collection: Collection, ids: Iterable[int]) -> int:
-    revision = collection.touch()
-    images = Image.objects.chosen(collection, ids).exclude(status=Image.Status.BINNED)
-    return images.update(status=Image.Status.BINNED, revision=revision)
+    return changes.apply(collection, changes.Bin(ids=list(ids))).count
 
 
-@transaction.atomic
 def restore(collection: Collection, ids: Iterable[int]) -> int:
-    revision = collection.touch()
-    status = Case(When(error="", then=Image.Status.LIVE), default=Image.Status.FAILED)
-    images = Image.objects.chosen(collection, ids).filter(status=Image.Status.BINNED)
-    return images.update(status=status, revision=revision)
+    return changes.apply(collection, changes.Restore(ids=list(ids))).count
 
 
 def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
@@ -48,7 +40,7 @@ def purge(
     """Deletes the images for good, in short transactions. Housekeeping then removes unused files."""
     done, total = 0, images.count()
     while True:
-        with transaction.atomic():
+        with changes.in_order(collection):
             revision = collection.touch()
             hashes = dict(images.values_list("id", "sha256")[:500])
             if not hashes:

@@ -9,18 +9,22 @@ from datetime import timedelta
 from functools import partial
 
 import numpy as np
+from django.contrib.auth.models import User
+from django.utils import timezone
 
 from retrieval import limits
 from retrieval.errors import NotFoundError, UserError, about
-from retrieval.models import Collection, Image
+from retrieval.models import Collection, Image, LooseFile, QueryPicture
 from retrieval.vision import decoding, regions
 from retrieval.vision.picture import WORKING_SIDE, Floats, Picture
 from retrieval.vision.ranking import Space
 from retrieval.vision.regions import Box
 
-from . import originals, renditions
+from . import access, originals, renditions
 
 QUERY_LIFETIME = timedelta(days=7)
+KEPT_QUERIES = 500
+KEPT_QUERY_BYTES = 1024 * limits.MB
 _CACHED = 64
 
 
@@ -28,8 +32,8 @@ _CACHED = 64
 class Example:
     sha256: str
     name: str
-    # The picture with its long side at most so many pixels.
-    decode: Callable[[int], Picture]
+    # The picture at working size, or the part of it in a box.
+    decode: Callable[[Box | None], Picture]
     image: Image | None = None
 
     @property
@@ -53,41 +57,65 @@ def check_count(count: int) -> None:
         raise UserError(f"A search takes up to {limits.EXAMPLES} example pictures.")
 
 
-def from_bytes(name: str, data: bytes) -> Example:
-    """Decodes it at once, so that a bad file is refused here, by name."""
-    example = Example(originals.digest(data), name, partial(decoding.decode, data))
+def from_bytes(name: str, data: bytes, box: Box | None = None) -> Example:
+    """A file, or the part of it in `box`. It is decoded at once, and its bytes are not held on to."""
+    sha256 = originals.digest(data)
     with about(name):
-        _look_at(example, None)
-    return example
+        picture = _remembered(sha256, box, partial(_decode, partial(decoding.decode, data))).picture
+    return Example(sha256, name, lambda box: picture)
 
 
-def keep(name: str, data: bytes) -> Example:
-    """Stores an uploaded query for a while, outside any collection, so that a URL can name it."""
+def keep(user: User, name: str, data: bytes) -> Example:
+    """Stores an uploaded query for a while, outside any collection, so that its user's URLs can name it."""
     example = from_bytes(name, data)
-    originals.note_loose([example.sha256], keep=QUERY_LIFETIME)
+    [note] = originals.note_loose([example.sha256], keep=QUERY_LIFETIME)
+    QueryPicture.objects.create(user=user, file_id=note, size=len(data))
+    _enforce_quota(user)
     originals.ensure(example.sha256, data)
-    renditions.keep(example.sha256, _look_at(example, None).picture)
+    renditions.keep(example.sha256, example.decode(None))
     return example
 
 
-def from_references(references: list[str]) -> list[Example]:
-    """Each is an image's id, from any collection, or the hash of a kept query."""
+def _enforce_quota(user: User) -> None:
+    """Lets the user's oldest queries expire now, where they are more than one user may keep."""
+    own = LooseFile.objects.filter(query__user=user, keep_until__gt=timezone.now())
+    sizes: dict[str, int] = {}
+    expired = []
+    for pk, sha256, size in own.order_by("-id").values_list("id", "sha256", "query__size"):
+        repeated = sha256 in sizes
+        sizes[sha256] = size
+        if repeated or len(sizes) > KEPT_QUERIES or sum(sizes.values()) > KEPT_QUERY_BYTES:
+            expired.append(pk)
+    LooseFile.objects.filter(id__among=expired).update(keep_until=timezone.now())
+
+
+def from_references(user: access.AnyUser, references: list[str]) -> list[Example]:
+    """Each is an image's id, from any collection, or the hash of a query that the user uploaded."""
     check_count(len(references))
     ids = [int(reference) for reference in references if re.fullmatch("[0-9]{1,18}", reference)]
-    images = {str(pk): image for pk, image in Image.objects.in_bulk(ids).items()}
-    return [_stored(images[each]) if each in images else _kept(each) for each in references]
+    images = {str(pk): image for pk, image in access.visible_images(user).in_bulk(ids).items()}
+    return [from_image(images[each]) if each in images else _kept(user, each) for each in references]
 
 
-def _stored(image: Image) -> Example:
-    return Example(image.sha256, image.name, partial(renditions.decode_original, image.sha256), image)
+def from_image(image: Image) -> Example:
+    return Example(image.sha256, image.name, _stored_decoder(image.sha256), image)
 
 
-def _kept(sha256: str) -> Example:
+def _kept(user: access.AnyUser, sha256: str) -> Example:
     if not re.fullmatch("[0-9a-f]{64}", sha256):
         raise NotFoundError(f"There is no picture {sha256!r}.")
-    if not originals.exists(sha256):
-        raise NotFoundError(f"Query pictures are kept for {QUERY_LIFETIME.days} days. Upload this one again.")
-    return Example(sha256, "Your picture", partial(renditions.decode_original, sha256))
+    if not access.can_see_file(user, sha256):
+        kept = f"A query picture is kept for up to {QUERY_LIFETIME.days} days, for the user who uploaded it."
+        raise NotFoundError(f"{kept} Upload this one again.")
+    return Example(sha256, "Your picture", _stored_decoder(sha256))
+
+
+def _stored_decoder(sha256: str) -> Callable[[Box | None], Picture]:
+    return partial(_decode, partial(renditions.decode_original, sha256))
+
+
+def _decode(at_side: Callable[[int], Picture], box: Box | None) -> Picture:
+    return regions.cut(at_side, box) if box else at_side(WORKING_SIDE)
 
 
 def vectors(
@@ -101,21 +129,19 @@ def vectors(
         if space.holds(ids).any():
             found[name] = space.vectors(ids)[0]
         else:
-            seen, key = _look_at(example, box), (name, space.descriptor.version)
+            seen, key = _remembered(example.sha256, box, example.decode), (name, space.descriptor.version)
             if key not in seen.vectors:
                 seen.vectors[key] = space.descriptor.extract(seen.picture)
             found[name] = seen.vectors[key]
     return found
 
 
-def _look_at(example: Example, box: Box | None) -> _Seen:
+def _remembered(sha256: str, box: Box | None, decode: Callable[[Box | None], Picture]) -> _Seen:
     """Recent examples are remembered, so that paging and steering neither decode nor encode again."""
-    seen = _seen.get((example.sha256, box))
-    if seen is None:
-        seen = _Seen(regions.cut(example.decode, box) if box else example.decode(WORKING_SIDE))
+    seen = _seen.get((sha256, box)) or _Seen(decode(box))
     with _seen_lock:
-        _seen[example.sha256, box] = seen
-        _seen.move_to_end((example.sha256, box))
+        _seen[sha256, box] = seen
+        _seen.move_to_end((sha256, box))
         if len(_seen) > _CACHED:
             _seen.popitem(last=False)
     return seen

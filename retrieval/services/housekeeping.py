@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from retrieval.models import Job, LabelChange, SignInLink, Worker
+from retrieval.models import Job, SignInLink, Worker
 
 from . import accounts, changes, originals, upgrades
 from .maintenance import restore_upload
@@ -17,7 +17,7 @@ from .maintenance import restore_upload
 def tidy() -> None:
     now = timezone.now()
     upgrades.finish()
-    LabelChange.objects.filter(created_at__lt=now - timedelta(days=30)).delete()
+    changes.history.delete_expired()
     Job.objects.filter(kind=changes.KIND, finished_at__lt=now - timedelta(days=1)).delete()
     SignInLink.objects.filter(created_at__lt=now - accounts.LINK_LIFETIME).delete()
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()

@@ -7,16 +7,15 @@ from datetime import timedelta
 from functools import partial
 from pathlib import PurePosixPath
 
-from django.db import transaction
 from django.utils import timezone
 
 from retrieval import limits
-from retrieval.errors import NotFoundError, UserError
+from retrieval.errors import UserError
 from retrieval.files.sources import Source
 from retrieval.models import Collection, Image, LooseFile
 from retrieval.vision import decoding
 
-from . import categories, names, originals
+from . import categories, changes, names, originals
 
 BATCH_FILES = 64
 BATCH_BYTES = 32 * limits.MB
@@ -136,9 +135,7 @@ def _store(collection: Collection, batch: list[_Arrival]) -> Report:
     notes = originals.note_loose(files, keep=timedelta(hours=1))
     for sha256, data in files.items():
         originals.ensure(sha256, data)
-    with transaction.atomic():
-        if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk):
-            raise NotFoundError(f"The collection {collection} has been deleted.")
+    with changes.in_order(collection):
         _insert(collection, batch, report)
         LooseFile.objects.filter(id__in=notes).delete()
     return report

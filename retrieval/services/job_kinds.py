@@ -1,6 +1,6 @@
 """Every kind of background job, and the function that does it."""
 
-from . import changes, deletion, evaluation, maintenance, tidy
+from . import changes, deletion, evaluation, label_sheets, maintenance, tidy  # noqa: F401  Kinds of change
 from .jobs import Handler
 
 HANDLERS: dict[str, Handler] = {

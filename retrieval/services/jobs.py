@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval.errors import UserError
@@ -25,8 +25,6 @@ Handler = Callable[[Job, Progress], Any]
 
 # The kinds that only an administrator can start, or cancel.
 ADMINISTRATIVE = ("delete-collection", "empty-bin", "recompute", "restore", "verify")
-# A collection's jobs of these kinds are done one at a time, in the order in which they were asked for.
-IN_TURN = ("change", "empty-bin")
 
 
 class InterruptedJobError(Exception):
@@ -48,10 +46,7 @@ def cancel(job: Job, user: User | AnonymousUser) -> bool:
 
 
 def waiting(kinds: Iterable[str]) -> QuerySet[Job]:
-    unfinished = Job.objects.filter(state__in=Job.OPEN)
-    before = unfinished.filter(kind__in=IN_TURN, collection=OuterRef("collection"), id__lt=OuterRef("id"))
-    ready = unfinished.filter(kind__in=kinds).exclude(Exists(before), kind__in=IN_TURN)
-    return leases.free(ready).order_by("id")
+    return leases.free(Job.objects.filter(state__in=Job.OPEN, kind__in=kinds)).order_by("id")
 
 
 def run_next(
@@ -69,14 +64,20 @@ def run_next(
                 _record(lease, **_ending(Job.State.DONE), result=result, done=job.total, total=job.total)
             except InterruptedJobError:
                 pass
-            except UserError as error:
-                _record(lease, **_ending(Job.State.FAILED), error=str(error))
             except OUTAGES:
                 raise  # An outage. The job stays open and is taken up again.
             except Exception as error:
-                if _record(lease, **_ending(Job.State.FAILED), error=f"{type(error).__name__}: {error}"):
-                    logger.exception("Job %s failed", job)
+                if Job.objects.filter(pk=job.pk, state__in=Job.OPEN).exists():  # It goes with its collection.
+                    _record(lease, **_ending(Job.State.FAILED), error=describe_failure(job, error))
     return bool(lease.rows)
+
+
+def describe_failure(job: Job, error: Exception) -> str:
+    """The line that a failed job shows. An error that is not the user's is logged too."""
+    if isinstance(error, UserError):
+        return str(error)
+    logger.error("Job %s failed", job, exc_info=error)
+    return f"{type(error).__name__}: {error}"
 
 
 def close(job: Job, state: Job.State, **fields: Any) -> bool:

@@ -24,7 +24,7 @@ def _search_once() -> None:
     for collection in Collection.objects.order_by("-revision")[:5]:
         indexed = collection.images.live().filter(due="")[:1]
         with suppress(UserError):
-            like = examples.from_references([str(image.pk) for image in indexed])
+            like = list(map(examples.from_image, indexed))
             search.run(search.Search(collection, SearchOptions.parse({}), like))
     connection.close()
     with suppress(ModelUnavailableError):

@@ -46,3 +46,13 @@ phone.addEventListener("change", fitScreen);
 for (const toast of document.querySelectorAll(".toast:not(.error, :has(form))")) {
   setTimeout(() => toast.remove(), 8000);
 }
+
+// A form that changes something is sent once, however often it is clicked. A page that Back brings up
+// again after that shows the past, so it is loaded afresh.
+let sent = 0;
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  if (Date.now() - sent < 3000) event.preventDefault();
+  else sent = Date.now();
+});
+addEventListener("pageshow", (event) => event.persisted && sent && location.reload());

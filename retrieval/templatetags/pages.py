@@ -18,7 +18,7 @@ from retrieval.services import accounts, learned, progress, upgrades, workers
 from retrieval.services.accounts import Role
 from retrieval.services.categories import CategorySize
 from retrieval.services.filters import ImageFilter
-from retrieval.views.changes import untold_key
+from retrieval.views.changes import waiting_page_key
 
 register = template.Library()
 
@@ -137,7 +137,7 @@ def status(context: RequestContext, collection: Collection, polled: bool = False
         "pending": pending,
         "seconds_left": whole.seconds_left if whole else progress.seconds_for(pending),
         "whole": whole,
-        "change_url": context.request.session.get(untold_key(collection)),
+        "change_url": context.request.session.get(waiting_page_key(collection)),
         "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),
         "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
         "upgraded": upgrades.changed() if pending else [],

@@ -19,6 +19,7 @@ from retrieval.services.accounts import Role
 from .base import page
 
 CAME_BY_LINK = "came_by_link"
+NEW_TOKEN = "cbir_new_token"
 
 
 @page(Role.STRANGER)
@@ -67,10 +68,25 @@ def password(request: HttpRequest) -> HttpResponse:
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    name = names.tidy(request.POST.get("name", ""))[:100]
-    token = accounts.new_token(user, name) if request.method == "POST" else None
+    if request.method == "POST":
+        # Shown after a redirect, so that a reload makes no second one. A cookie keeps it out of the database.
+        token = accounts.new_token(user, names.tidy(request.POST.get("name", ""))[:100])
+        made = redirect("account")
+        made.set_signed_cookie(
+            NEW_TOKEN,
+            token,
+            user.username,
+            max_age=60,
+            httponly=True,
+            samesite="Strict",
+            secure=request.is_secure(),
+        )
+        return made
     tokens = ApiToken.objects.filter(user=user).order_by("-id")
-    return render(request, "accounts/account.html", {"new_token": token, "tokens": tokens})
+    context = {"new_token": request.get_signed_cookie(NEW_TOKEN, None, user.username, 60), "tokens": tokens}
+    response = render(request, "accounts/account.html", context)
+    response.delete_cookie(NEW_TOKEN)
+    return response
 
 
 @page(Role.VIEWER, "POST")

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -27,8 +26,7 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
 
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-            if not accounts.has_role(request.user, role):
-                raise PermissionDenied(f"Only an {role.name.lower()} can do this.")
+            accounts.require_role(request.user, role)
             if "slug" in arguments:
                 arguments["collection"] = collections.by_slug(arguments.pop("slug"))
             return restricted(request, **arguments)

@@ -6,28 +6,24 @@ from django.shortcuts import render
 from retrieval.models import Collection, Image, Job
 from retrieval.services import deletion
 from retrieval.services.accounts import Role
-from retrieval.services.changes import Bin, Restore, pictures
+from retrieval.services.changes import Bin, Restore, count_pictures
 
 from . import changes
 from .base import back, numbers, page
 from .paging import page_of
+from .selection import selected_ids
 
 
 @page(Role.EDITOR)
 def bin(request: HttpRequest, collection: Collection) -> HttpResponse:
-    paging, images = page_of(request, collection.images.filter(status=Image.Status.BINNED))
     job = collection.jobs.filter(kind=deletion.EMPTY_BIN, state__in=Job.OPEN).first()
-    return render(
-        request, "bin.html", {"collection": collection, "page": paging, "images": images, "job": job}
-    )
+    binned = collection.images.filter(status=Image.Status.BINNED)
+    return render(request, "bin.html", {"collection": collection, "job": job, **page_of(request, binned)})
 
 
 @page(Role.EDITOR, "POST")
 def restore(request: HttpRequest, collection: Collection) -> HttpResponse:
-    """The posted ids, the whole bin, or what went there in one revision."""
-    ids = numbers(request.POST, "id")
-    binned = collection.images.filter(status=Image.Status.BINNED).values_list("id", flat=True)
-    ids += binned if "all" in request.POST else binned.filter(revision__in=numbers(request.GET, "revision"))
+    ids = selected_ids(request, collection.images.filter(status=Image.Status.BINNED))
     return changes.make(request, collection, Restore(ids=ids))
 
 
@@ -41,8 +37,7 @@ def empty(request: HttpRequest, collection: Collection) -> HttpResponse:
 def set_aside(request: HttpRequest, collection: Collection) -> HttpResponse:
     failed = collection.images.filter(status=Image.Status.FAILED)
     if request.method == "GET":
-        paging, images = page_of(request, failed)
-        return render(request, "set_aside.html", {"collection": collection, "page": paging, "images": images})
+        return render(request, "set_aside.html", {"collection": collection, **page_of(request, failed)})
     if "retry" in request.POST:
-        return back(request, f"Trying {pictures(failed.retry())} again.")
-    return changes.make(request, collection, Bin(ids=list(failed.values_list("id", flat=True))))
+        return back(request, f"Trying {count_pictures(failed.retry())} again.")
+    return changes.make(request, collection, Bin(ids=selected_ids(request, failed)))

@@ -1,32 +1,55 @@
-"""Asking for a change to many pictures, waiting for it, and telling how it went."""
+"""Asking for a change, waiting for a large one, telling how it went, and undoing it."""
+
+import hashlib
+from typing import cast
 
 from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from retrieval.models import Collection, Job
+from retrieval.models import ChangeRecord, Collection, Job
 from retrieval.services import changes
 from retrieval.services.accounts import Role
-from retrieval.services.changes import Change, Outcome
+from retrieval.services.changes import Change, Undo
 
-from .base import own_url, page, previous_url
+from .base import own_url, page, page_number, previous_url
+
+PAGE_SIZE = 50
 
 
-def untold_key(collection: Collection) -> str:
-    """Under this, a session keeps the page of a change whose end its user has not seen."""
+def waiting_page_key(collection: Collection) -> str:
+    """The session key that holds the waiting page of a change whose end its user has not seen."""
     return f"change {collection.uid}"
 
 
 def make(request: HttpRequest, collection: Collection, change: Change, then: str = "") -> HttpResponse:
-    """Ends on the page `then`, or else on the one that the form was on."""
-    then = then or previous_url(request)
-    answer = changes.request(collection, change)
-    if isinstance(answer, Job):
-        url = reverse("change", args=[collection.slug, answer.pk], query={"next": then})
-        request.session[untold_key(collection)] = url
-        return redirect(url)
-    return _tell(request, collection, answer, then)
+    """Makes or queues a form's change, and ends on the page `then`, or else on the form's own."""
+    return _respond(request, submit(request, collection, change), then or previous_url(request))
+
+
+def submit(
+    request: HttpRequest, collection: Collection, change: Change, part: object = ""
+) -> ChangeRecord | Job:
+    """Makes or queues a form's change, once. `part` tells apart several changes that one form asks for."""
+    return changes.submit(collection, change, cast(User, request.user), _request_key(request, part))
+
+
+def answer_repeat(request: HttpRequest) -> HttpResponse | None:
+    """The first click's answer for the second of a double click, which may find its pictures gone."""
+    if request.user.is_authenticated and not request.FILES:
+        earlier = changes.find_repeated(request.user, _request_key(request))
+        return _respond(request, earlier, previous_url(request)) if earlier else None
+    return None
+
+
+def announce(request: HttpRequest, record: ChangeRecord) -> None:
+    """Shows the change's message on the next page, with its Undo button."""
+    undoable = record.state == ChangeRecord.State.MADE and record.kind != Undo.__name__
+    undo_url = reverse("undo", args=[record.collection.slug, record.pk]) if undoable else ""
+    messages.success(request, record.message, extra_tags=undo_url)
 
 
 @page(Role.EDITOR)
@@ -34,28 +57,41 @@ def wait(request: HttpRequest, collection: Collection, job_id: int) -> HttpRespo
     job = collection.jobs.filter(kind=changes.KIND, pk=job_id).defer("params").first()
     if job and job.is_open:
         return render(request, "change.html", {"collection": collection, "job": job})
-    request.session.pop(untold_key(collection), None)
+    request.session.pop(waiting_page_key(collection), None)
     then = own_url(request, request.GET.get("next", ""))
-    if job is None:
-        messages.error(request, "How a change went is kept for a day.")
+    if job and job.state != Job.State.DONE:
+        messages.error(request, f"Nothing was changed. {job.error}")
         return redirect(then)
-    if job.state == Job.State.DONE:
-        return _tell(request, collection, Outcome.model_validate(job.result), then)
-    messages.error(request, f"Nothing was changed. {job.error}")
+    record = job and collection.changes.filter(job=job).defer("effects").first()
+    return _respond(request, record, then) if record else redirect("history", collection.slug)
+
+
+@page(Role.EDITOR)
+def history(request: HttpRequest, collection: Collection) -> HttpResponse:
+    records = Paginator(changes.recent(collection), PAGE_SIZE).get_page(page_number(request))
+    return render(request, "history.html", {"collection": collection, "page": records})
+
+
+@page(Role.EDITOR, "POST")
+def undo(request: HttpRequest, collection: Collection, change_id: int) -> HttpResponse:
+    return make(request, collection, Undo(change_id=change_id))
+
+
+def _request_key(request: HttpRequest, part: object = "") -> str:
+    """A hash of all that a form sent. Its CSRF token differs each time that a page is shown."""
+    key = hashlib.sha256(repr((request.get_full_path(), list(request.POST.lists()), part)).encode())
+    for name in request.FILES:
+        for chunk in request.FILES.getlist(name)[0].chunks():
+            key.update(chunk)
+    return key.hexdigest()
+
+
+def _respond(request: HttpRequest, answer: ChangeRecord | Job, then: str) -> HttpResponse:
+    if isinstance(answer, Job):
+        url = reverse("change", args=[answer.owner.slug, answer.pk], query={"next": then})
+        request.session[waiting_page_key(answer.owner)] = url
+        return redirect(url)
+    if answer.report is not None:
+        return redirect("label-sheet-report", answer.collection.slug, answer.pk)
+    announce(request, answer)
     return redirect(then)
-
-
-def _tell(request: HttpRequest, collection: Collection, outcome: Outcome, then: str) -> HttpResponse:
-    undo_url = ""
-    if outcome.label_change:
-        undo_url = reverse("undo", args=[collection.slug, outcome.label_change])
-    if outcome.binned_in:
-        undo_url = reverse("bin-restore", args=[collection.slug], query={"revision": outcome.binned_in})
-    if outcome.problems is None:
-        messages.success(request, outcome.message, extra_tags=undo_url)
-        return redirect(then)
-    change = collection.label_changes.filter(pk=outcome.label_change or 0).first()
-    moves = change.moves if change else []
-    given = collection.categories.filter(id__in={after for _, _, after, _ in moves})
-    context = {"collection": collection, "outcome": outcome, "given": given, "undo_url": moves and undo_url}
-    return render(request, "labels_report.html", context)

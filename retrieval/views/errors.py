@@ -12,6 +12,8 @@ from retrieval.errors import NotFoundError, UserError
 from retrieval.services.outages import OUTAGES, describe_outage
 
 from .base import back
+from .changes import answer_repeat
+from .confirmation import ConfirmationNeededError
 
 
 class UserErrorMiddleware(MiddlewareMixin):
@@ -20,8 +22,12 @@ class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OUTAGES):
             return server_error(request)
+        if isinstance(error, ConfirmationNeededError):
+            return error.response
         if not isinstance(error, UserError):
             return None
+        if request.method == "POST" and (repeated := answer_repeat(request)):
+            return repeated
         if request.method == "POST" and "Referer" in request.headers:
             messages.error(request, str(error))
             return back(request)

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
-from retrieval.models import Image
+from retrieval.services import access
 from retrieval.services.accounts import Role
 from retrieval.vision.illustrations import ILLUSTRATIONS
 
@@ -10,7 +10,7 @@ from .base import page
 
 @page(Role.VIEWER)
 def image(request: HttpRequest, image_id: int) -> HttpResponse:
-    image = get_object_or_404(Image.objects.select_related("collection", "category"), pk=image_id)
+    image = access.get_image(request.user, image_id)
     others = image.collection.images.live().only("id")
     context = {
         "collection": image.collection,

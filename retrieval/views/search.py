@@ -1,7 +1,9 @@
 """The search page. Its query string is the whole state of a search."""
 
 from dataclasses import replace
+from typing import cast
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -9,7 +11,7 @@ from django.urls import reverse
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.models import Collection
-from retrieval.services import choice, examples
+from retrieval.services import access, choice, examples
 from retrieval.services import search as service
 from retrieval.services.accounts import Role
 from retrieval.services.search_options import SearchOptions
@@ -31,7 +33,7 @@ def search_of(request: HttpRequest, collection: Collection, **paging: int) -> se
     if "mix" not in given:
         given |= dict.fromkeys(Aspect)
     like, unlike = (
-        examples.from_references(list(dict.fromkeys(filter(None, request.GET.getlist(name)))))
+        examples.from_references(request.user, list(dict.fromkeys(filter(None, request.GET.getlist(name)))))
         for name in ("like", "unlike")
     )
     return service.Search(collection, SearchOptions.parse(given | paging), like, unlike)
@@ -78,7 +80,7 @@ def upload_query(request: HttpRequest, collection: Collection) -> HttpResponse:
     for name in ("page",) if "add" in request.POST else ("page", "like", "unlike", "box"):
         query.pop(name, None)
     for file in files:
-        query.appendlist("like", examples.keep(*uploaded_picture(file)).reference)
+        query.appendlist("like", examples.keep(cast(User, request.user), *uploaded_picture(file)).reference)
     return redirect(reverse("search", args=[collection.slug], query=query))
 
 
@@ -97,7 +99,7 @@ def why(request: HttpRequest, collection: Collection, image_id: int) -> HttpResp
     context = {
         "collection": collection,
         "search": asked,
-        "result": examples.from_references([str(image_id)])[0],
+        "result": examples.from_image(access.get_image(request.user, image_id)),
         "parts": service.explain(asked, image_id),
     }
     return render(request, "parts/why.html" if "HX-Request" in request.headers else "why.html", context)

@@ -31,3 +31,8 @@ def ids(collection, prefix=""):
 
 def labels(collection):
     return dict(collection.images.live().values_list("name", "category__name"))
+
+
+def everything_on(client, address):
+    """What a page's "all" box sends."""
+    return {"all": client.get(address).context["seen"]}

@@ -27,10 +27,11 @@ DECIDED = {
         list_evaluations get_evaluation get_figures get_evaluation_file
     """,
     Role.EDITOR: """
-        collection-create collection-settings upload selection change undo import-labels categories category
+        collection-create collection-settings upload selection change history undo
+        import-labels label-sheet-report categories category
         bin bin-restore set-aside tidy duplicates groups suggestions mislabels look-again job-cancel
         create_collection update_collection add_images move_to_bin restore_from_bin create_category
-        rename_category delete_category label_images undo_labelling import_labels cancel_job
+        rename_category delete_category label_images undo_change list_changes import_labels cancel_job
         find_duplicates suggest_categories group_unlabelled find_mislabels
         evaluation-start evaluation-again evaluation-delete start_evaluation delete_evaluation
     """,

@@ -43,7 +43,7 @@ def test_guessing_is_throttled_and_a_link_lets_the_user_back_in(viewer):
 
 
 def test_a_token_is_stored_hashed_has_its_users_rights_and_can_be_revoked(viewer):
-    token = viewer.post("/account/", {"name": "script"}).context["new_token"]
+    token = viewer.post("/account/", {"name": "script"}, follow=True).context["new_token"]
     assert token not in str(list(ApiToken.objects.values()))
     script = Client(headers={"Authorization": f"Bearer {token}"})
     assert script.get("/api/v1/collections").status_code == 200

@@ -99,7 +99,9 @@ def test_a_selection_a_category_a_collection_and_a_descriptor_can_be_recomputed(
 
 def test_categories_merge_and_collections_are_made_and_deleted(album, administrator):
     address = f"/admin/retrieval/category/{categories.find(album, 'cat').pk}/change/"
-    assert administrator.post(address, {"name": "COFFEE", "_continue": "1"}, follow=True).status_code == 200
+    form = {"name": "COFFEE", "_continue": "1"}
+    assert "Merge “cat” into “coffee”?" in administrator.post(address, form).text
+    assert administrator.post(address, form | {"confirmed": ""}, follow=True).status_code == 200
     assert set(labels(album).values()) == {"coffee", "rocket"}
     administrator.post("/admin/retrieval/collection/add/", {"name": "New one"})
     assert administrator.post("/admin/retrieval/collection/add/", {"name": "new ONE"}).status_code == 400

@@ -89,7 +89,7 @@ def with_picture(**fields):
 def test_everything_comes_back_as_it_was(album, editor, monkeypatch):
     monkeypatch.setattr(records, "PART_PICTURES", 5)
     collections.update(album, "Älbum <b>", "Holidays")
-    categories.create(album, "nothing yet")
+    categories.ids_for(album, ["nothing yet"])
     deletion.to_bin(album, ids(album, "cat/1"))
     add(album, {"cut.jpg": pictures.photograph("cat", 5)[:2000]})
     extract_all()

@@ -31,7 +31,7 @@ def test_each_row_is_the_search_of_its_method(album, viewer):
 
 def test_a_query_with_no_category_is_judged_by_the_one_chosen(album, viewer):
     asked = {
-        "like": examples.keep("new.jpg", pictures.photograph("cat", 5)).reference,
+        "like": examples.keep(viewer.user, "new.jpg", pictures.photograph("cat", 5)).reference,
         "method": "hu",
         "k": 20,
     }

@@ -70,7 +70,7 @@ def test_unlabelled_pictures_play_no_part_even_in_statistics(empty):
 def test_it_ranks_as_search_does(album, name):
     made = trial.Trial(album, EvaluationOptions(methods=[name]))
     for ranked in made.rankings(made.methods[0]):
-        like = examples.from_references([str(made.ids[ranked.query])])
+        like = [examples.from_image(album.images.get(pk=made.ids[ranked.query]))]
         found = search.run(search.Search(album, SearchOptions(method=name), like))
         assert made.ids[ranked.rows].tolist() == [hit.id for hit in found.hits]
 

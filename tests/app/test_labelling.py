@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from retrieval.models import Collection, Image
-from retrieval.services import categories, collections, deletion, labelling, names, originals
-from tests.app.helpers import add, ids, labels, run_jobs, upload
+from retrieval.services import categories, changes, collections, deletion, labelling, names, originals
+from tests.app.helpers import add, everything_on, ids, labels, run_jobs, upload
 from tests.pictures import noise, photograph
 
 API = "/api/v1/collections/album"
@@ -39,15 +39,15 @@ def test_a_selection_is_labelled_and_undone_from_the_gallery(album, editor):
 def test_undo_leaves_what_was_changed_again_since(album):
     change = labelling.assign(album, ids(album, "cat"), "first")
     labelling.assign(album, ids(album, "cat/1"), "second")
-    labelling.undo(album, change.pk)
+    changes.apply(album, changes.Undo(change_id=change.pk))
     assert [labels(album)[f"cat/{number}.jpg"] for number in (1, 2)] == ["second", "cat"]
 
 
 def test_undo_survives_a_rename_and_brings_back_a_deleted_category(album):
     change = labelling.assign(album, ids(album, "cat"), "hrose")
-    categories.rename(categories.find(album, "hrose"), "horse")
-    categories.delete(categories.find(album, "cat"))
-    labelling.undo(album, change.pk)
+    changes.apply(album, changes.RenameCategory(category_id=categories.find(album, "hrose").pk, name="horse"))
+    changes.apply(album, changes.DeleteCategory(category_id=categories.find(album, "cat").pk))
+    changes.apply(album, changes.Undo(change_id=change.pk))
     assert labels(album)["cat/1.jpg"] == "cat"
 
 
@@ -69,7 +69,7 @@ def test_five_thousand_are_labelled_by_filter_and_by_id(empty, editor, api):
     Image.objects.bulk_create(
         Image(name=f"{'ab'[n % 2]}{n}", sha256="0" * 64, **shared) for n in range(10_000)
     )
-    editor.post("/c/empty/selection/?name=a", {"all": "on", "label": "even"})
+    editor.post("/c/empty/selection/?name=a", everything_on(editor, "/c/empty/?name=a") | {"label": "even"})
     run_jobs()
     post(api, "/api/v1/collections/empty/labels", {"ids": ids(empty, "b"), "category": "odd"})
     assert [(each.name, each.images) for each in categories.sizes(empty)] == [("even", 5000), ("odd", 5000)]
@@ -80,13 +80,16 @@ def test_pictures_of_another_collection_are_not_touched(album, empty, api):
         post(api, "/api/v1/collections/empty/labels", {"ids": ids(album), "category": "x"}).json()["count"]
         == 0
     )
-    assert post(api, "/api/v1/collections/empty/bin", {"ids": ids(album)}).json() == {"moved": 0}
+    assert post(api, "/api/v1/collections/empty/bin", {"ids": ids(album)}).json()["moved"] == 0
+    assert not empty.categories.exists()
 
 
 def test_categories_are_renamed_merged_and_deleted(album, editor):
     cat, coffee, rocket = album.categories.all()
     editor.post(f"/c/album/categories/{cat.pk}/", {"name": "Café"})
-    editor.post(f"/c/album/categories/{coffee.pk}/", {"name": unicodedata.normalize("NFD", "CAFÉ")})
+    editor.post(
+        f"/c/album/categories/{coffee.pk}/", {"name": unicodedata.normalize("NFD", "CAFÉ"), "confirmed": ""}
+    )
     editor.post(f"/c/album/categories/{rocket.pk}/", {"delete": ""})
     assert list(labels(album).values()).count("Café") == 8
     assert set(labels(album).values()) == {"Café", None}
@@ -95,11 +98,10 @@ def test_categories_are_renamed_merged_and_deleted(album, editor):
 def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album, editor):
     sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\ncat/3.jpg;"
     sheet = (sheet + "x" * 201).encode("utf-16")
-    problems = (
-        editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}).context["outcome"].problems
-    )
+    report = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}, follow=True)
+    problems = report.context["change"].report["problems"]
     assert labels(album)["cat/1.jpg"] == "Möbel"
-    assert [(problem.line, problem.name) for problem in problems] == [
+    assert [(problem["line"], problem["name"]) for problem in problems] == [
         (5, "2.jpg"),
         (6, "gone.jpg"),
         (7, "cat/3.jpg"),
@@ -128,11 +130,12 @@ def test_exported_labels_read_back_the_same_and_hold_no_formula(album, api):
 def test_binned_pictures_come_back_with_their_labels(album, editor):
     before = labels(album)
     editor.post("/c/album/selection/", {"id": ids(album, "rocket/1"), "action": "bin"}, follow=True)
-    response = editor.post("/c/album/selection/?category=cat", {"all": "on", "action": "bin"}, follow=True)
+    cats = everything_on(editor, "/c/album/?category=cat")
+    response = editor.post("/c/album/selection/?category=cat", cats | {"action": "bin"}, follow=True)
     assert len(editor.get("/c/album/bin/").context["images"]) == 5
     editor.post(undo_url(response))
     assert before.keys() - labels(album).keys() == {"rocket/1.jpg"}
-    editor.post("/c/album/bin/restore/", {"all": "on"})
+    editor.post("/c/album/bin/restore/", everything_on(editor, "/c/album/bin/"))
     assert labels(album) == before
 
 

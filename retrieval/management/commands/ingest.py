@@ -6,10 +6,10 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.files import sources
-from retrieval.services import collections, ingest, labelling
+from retrieval.services import collections, ingest
 from retrieval.services.outages import patiently
 
-from .. import base, foreground, terminal
+from .. import base, foreground, sheets, terminal
 
 
 class Command(base.Command):
@@ -27,7 +27,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         files = chain(*[sources.from_path(path) for path in options["paths"]])
-        rows = base.read_labels(options["labels"], options["encoding"]) if options["labels"] else None
+        sheet = sheets.read_sheet(options["labels"], options["encoding"]) if options["labels"] else None
         collection = collections.find_or_create(options["collection"])
         labelled = ingest.Labels(options["category"], by_folder=not options["no_labels"])
         with foreground.extracting(collection), terminal.progress_bar("Reading") as advance:
@@ -35,8 +35,8 @@ class Command(base.Command):
                 collection, files, labelled, lambda sofar: advance(sofar.seen, None), patiently
             )
         ingest.settle(collection, report)
-        if rows is not None:
-            self.report_labels(labelling.import_rows(collection, rows)[1])
+        if sheet is not None:
+            sheets.import_sheet(collection, sheet)
         foreground.save_index(collection, len(report.added))
         if options["json"]:
             failed = [asdict(refusal) for refusal in report.failed]

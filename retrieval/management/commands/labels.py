@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from retrieval.services import collections, labelling
+from retrieval.services import collections, label_sheets
 
-from .. import base
+from .. import base, sheets
 
 
 class Command(base.Command):
@@ -18,10 +18,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collections.find(options["collection"])
         if options["file"] is None:
-            self.print_csv(labelling.export_csv(collection))
+            self.print_csv(label_sheets.export_csv(collection))
             return
-        change, problems = labelling.import_rows(
-            collection, base.read_labels(options["file"], options["encoding"])
-        )
-        self.report_labels(problems)
+        change = sheets.import_sheet(collection, sheets.read_sheet(options["file"], options["encoding"]))
         self.say(f"Changed {change.count:,} labels.")

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from retrieval.files import single
 from retrieval.services import collections, examples, progress, search, workers
 from retrieval.services.search_options import SearchOptions
 from retrieval.services.tidy import copies
+from retrieval.vision.regions import Box
 
 from .. import base, foreground, terminal
 
@@ -31,7 +33,8 @@ class Command(base.Command):
         wanted = SearchOptions.parse(options)
         if options["csv"] and len(files) > 1:
             raise UserError("--csv takes one query at a time.")
-        like, unlike = ([_example(path) for path in options[name]] for name in ("like", "unlike"))
+        boxes = chain([None if files else wanted.region], repeat(None))  # The box is on the first example.
+        like, unlike = list(map(_example, options["like"], boxes)), list(map(_example, options["unlike"]))
         if not workers.alive().exists():
             foreground.finish_pending(collection)
         elif pending := progress.pending(collection).count():
@@ -43,7 +46,7 @@ class Command(base.Command):
         if wanted.fold:
             foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
         for path in files or [""]:
-            first = [_example(path)] if path else []
+            first = [_example(path, wanted.region)] if path else []
             results = search.run(search.Search(collection, wanted, first + like, unlike))
             title = path or wanted.text or ", ".join(options["like"] or wanted.palette)
             if options["json"]:
@@ -55,6 +58,6 @@ class Command(base.Command):
                 self.stdout.write(terminal.table(("Rank", "Score", "Category", "Name"), rows, title))
 
 
-def _example(path: str) -> examples.Example:
+def _example(path: str, box: Box | None = None) -> examples.Example:
     with Path(path).open("rb") as file:
-        return examples.from_bytes(path, single.read_picture(path, file))
+        return examples.from_bytes(path, single.read_picture(path, file), box)

@@ -1,0 +1,95 @@
+"""Labelling, the bin, and undoing any change."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+
+from retrieval.errors import UserError
+from retrieval.models import ChangeRecord, Collection, Job
+from retrieval.services import changes, collections, deletion, names
+from retrieval.services.accounts import Role
+from retrieval.services.filters import ImageFilter
+
+from .base import Id, allow, caller
+from .jobs import JobOut
+
+router = Router(auth=allow(Role.EDITOR))
+
+
+class StrictFilter(ImageFilter, extra="forbid"):
+    """A key that is not known is refused: passed over, it would select every picture."""
+
+
+class Selection(Schema):
+    ids: list[Id] | None = None
+    filter: StrictFilter | None = Field(None, description="Instead of ids: every picture that matches.")
+
+    def resolve(self, collection: Collection) -> list[int]:
+        if (self.ids is None) == (self.filter is None):
+            raise UserError("Give either ids or a filter.")
+        if self.filter:
+            return list(self.filter.images(collection).values_list("id", flat=True))
+        return self.ids or []
+
+
+class Labelling(Selection):
+    category: str | None = Field(..., description="Made if it is new. null removes the label.")
+
+
+class Ids(Schema):
+    ids: list[Id]
+
+
+class ChangeOut(Schema):
+    id: int = Field(..., description="For undoing it.")
+    count: int = Field(..., description="How many pictures it altered.")
+    message: str
+
+
+class Moved(Schema):
+    id: int = Field(..., description="For undoing it.")
+    moved: int = Field(..., validation_alias="count")
+
+
+class PastChange(ChangeOut):
+    state: ChangeRecord.State
+    user: str | None = Field(None, validation_alias="user.username")
+    created_at: datetime
+
+
+@router.post("/collections/{slug}/labels", response=ChangeOut)
+def label_images(request: HttpRequest, slug: str, body: Labelling) -> ChangeRecord:
+    with changes.in_order(collection := collections.by_slug(slug)):
+        change = changes.Label(ids=body.resolve(collection), category=names.tidy(body.category or ""))
+        return changes.apply(collection, change, caller(request))
+
+
+@router.post("/collections/{slug}/bin", response=Moved)
+def move_to_bin(request: HttpRequest, slug: str, body: Selection) -> ChangeRecord:
+    with changes.in_order(collection := collections.by_slug(slug)):
+        return changes.apply(collection, changes.Bin(ids=body.resolve(collection)), caller(request))
+
+
+@router.post("/collections/{slug}/bin/restore", response=Moved)
+def restore_from_bin(request: HttpRequest, slug: str, body: Ids) -> ChangeRecord:
+    return changes.apply(collections.by_slug(slug), changes.Restore(ids=body.ids), caller(request))
+
+
+@router.delete("/collections/{slug}/bin", response={202: JobOut}, auth=allow(Role.ADMINISTRATOR))
+def empty_bin(request: HttpRequest, slug: str) -> Status[Job]:
+    """For good. It cannot be undone."""
+    return Status(202, deletion.start_emptying_bin(collections.by_slug(slug)))
+
+
+@router.get("/collections/{slug}/changes", response=list[PastChange])
+def list_changes(request: HttpRequest, slug: str) -> Any:
+    """The last 1,000 changes to labels, categories and the bin, the newest first."""
+    return changes.recent(collections.by_slug(slug))[:1000]
+
+
+@router.post("/collections/{slug}/labels/{int:change_id}/undo", response=ChangeOut)
+def undo_change(request: HttpRequest, slug: str, change_id: int) -> ChangeRecord:
+    """Any change to labels, categories or the bin. What was changed again since stays as it is."""
+    return changes.apply(collections.by_slug(slug), changes.Undo(change_id=change_id), caller(request))

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, File, Form, Schema, UploadedFile
+
+from retrieval.services import collections, ingest
+from retrieval.services.accounts import Role
+from retrieval.transfers import uploaded_sources
+
+from .base import allow
+from .images import router  # Two routers cannot share a path.
+
+
+class Upload(Schema):
+    category: str = Field("", description="The category of all, instead of their folders.")
+    paths: list[str] = Field([], description="Each file's relative path, as in `horse/701.jpg`.")
+    by_folder: bool = Field(True, description="Take the folder that a file lies in for its category.")
+
+
+class Refusal(Schema):
+    name: str
+    reason: str
+
+
+class UploadReport(Schema):
+    added: int
+    skipped: int
+    binned: int = Field(..., description="How many of the skipped are in the bin.")
+    failed: list[Refusal]
+    ids: list[int] = Field(..., description="Of the added.")
+
+
+@router.post("/collections/{slug}/images", response=UploadReport, auth=allow(Role.EDITOR))
+def add_images(
+    request: HttpRequest, slug: str, files: File[list[UploadedFile]], form: Form[Upload]
+) -> dict[str, Any]:
+    """Pictures or ZIPs. They are stored for good when this answers, and searchable soon after."""
+    labels = ingest.Labels(form.category, form.by_folder)
+    report = ingest.add_files(collections.by_slug(slug), uploaded_sources(files, form.paths), labels)
+    return vars(report) | {"added": len(report.added), "ids": report.added}

@@ -1,0 +1,36 @@
+"""Finds pictures for a user. What the user may not see does not exist."""
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from retrieval.errors import NotFoundError
+from retrieval.models import Image, QueryPicture
+
+from .accounts import Role, has_role
+
+AnyUser = User | AnonymousUser
+
+
+def visible_images(user: AnyUser) -> QuerySet[Image]:
+    """Only those who may use the bin see what is in it."""
+    images = Image.objects.all()
+    return images if has_role(user, Role.EDITOR) else images.exclude(status=Image.Status.BINNED)
+
+
+def get_image(user: AnyUser, image_id: int) -> Image:
+    image = visible_images(user).select_related("collection", "category").filter(pk=image_id).first()
+    if image is None:
+        raise NotFoundError(f"There is no picture {image_id}.")
+    return image
+
+
+def can_see_file(user: AnyUser, sha256: str) -> bool:
+    """Whether this is the hash of a picture that the user may see, or of one of their own queries."""
+    return (
+        Image.objects.live().filter(sha256=sha256).exists()  # Most are, and this needs no look at the role.
+        or visible_images(user).filter(sha256=sha256).exists()
+        or QueryPicture.objects.filter(
+            user=user.pk, file__sha256=sha256, file__keep_until__gt=timezone.now()
+        ).exists()
+    )

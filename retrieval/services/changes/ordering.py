@@ -1,0 +1,108 @@
+"""Makes a collection's changes one at a time, each once, in the order in which they were asked for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from retrieval.errors import NotFoundError
+from retrieval.models import ChangeRecord, Collection, Job
+
+from .. import jobs
+from ..outages import OUTAGES
+from .base import KINDS, Change
+from .edit import Edit, Effects
+
+KIND = "change"
+# A change to more pictures than this would hold up its page.
+AT_ONCE = 2000
+# The same request again within this time is a double click, or a browser sending it twice.
+REPEAT_WINDOW = timedelta(minutes=1)
+
+
+@contextmanager
+def in_order(collection: Collection) -> Iterator[None]:
+    """A transaction for writing to a collection. It first makes the changes that are still queued."""
+    with transaction.atomic():
+        _lock(collection)
+        for job in _queued(collection).order_by("id"):
+            _make_queued(job, collection)
+        yield
+
+
+def apply(collection: Collection, change: Change, user: User | None = None, key: str = "") -> ChangeRecord:
+    """Makes a change before returning, however large it is."""
+    with in_order(collection):
+        return _make(collection, change, user=user, key=key)
+
+
+@transaction.atomic
+def submit(collection: Collection, change: Change, user: User, key: str) -> ChangeRecord | Job:
+    """Makes a change if that is quick, and else queues it. `key` is equal for a request that is repeated."""
+    _lock(collection)
+    if earlier := find_repeated(user, key):
+        return earlier
+    if not _queued(collection).exists() and change.size(collection) <= AT_ONCE:
+        return apply(collection, change, user, key)
+    params = {"change": type(change).__name__, "json": change.model_dump_json(), "user": user.pk, "key": key}
+    return collection.jobs.create(kind=KIND, params=params)
+
+
+def find_repeated(user: User, key: str) -> ChangeRecord | Job | None:
+    """What became of the user's last request for a change, if it had this key."""
+    queued = Job.objects.filter(kind=KIND, state__in=Job.OPEN, params__user=user.pk)
+    if job := queued.first():
+        return job if job.params["key"] == key else None
+    own = ChangeRecord.objects.filter(user=user, created_at__gt=timezone.now() - REPEAT_WINDOW)
+    last = own.defer("effects").first()
+    return last if last and last.key == key and last.state != ChangeRecord.State.UNDONE else None
+
+
+def run(job: Job, progress: jobs.Progress) -> None:
+    """The job of a queued change. Any other write to the collection may get there first."""
+    with in_order(job.owner):
+        pass
+
+
+def _lock(collection: Collection) -> None:
+    if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk):
+        raise NotFoundError(f"The collection {collection} has been deleted.")
+
+
+def _queued(collection: Collection) -> QuerySet[Job]:
+    return collection.jobs.filter(kind=KIND, state__in=Job.OPEN)
+
+
+def _make_queued(job: Job, collection: Collection) -> None:
+    """Makes the change and ends its job together, so that neither a crash nor a cancel splits them."""
+    try:
+        with transaction.atomic():
+            if jobs.close(job, Job.State.DONE, params={}):
+                change = KINDS[job.params["change"]].model_validate_json(job.params["json"])
+                user = User.objects.filter(pk=job.params.get("user")).first()
+                _make(collection, change, user=user, key=job.params.get("key", ""), job=job)
+    except OUTAGES:
+        raise
+    except Exception as error:
+        jobs.close(job, Job.State.FAILED, error=jobs.describe_failure(job, error))
+
+
+def _make(collection: Collection, change: Change, **asked: object) -> ChangeRecord:
+    edit = Edit(collection)
+    outcome = change.make(edit)
+    altered = edit.effects != Effects()
+    if altered:
+        collection.revision = edit.revision
+    return collection.changes.create(
+        kind=type(change).__name__,
+        state=ChangeRecord.State.MADE if altered else ChangeRecord.State.EMPTY,
+        message=outcome.message,
+        report=outcome.report,
+        effects=vars(edit.effects),
+        count=len(edit.effects.pictures),
+        **asked,
+    )
