@@ -1,15 +1,15 @@
 """Narrowing a collection, the same way in the gallery, in search and in bulk changes."""
 
-import re
 from datetime import date, datetime, time
 from typing import Annotated
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from pydantic import Field
 
 from retrieval import limits
 from retrieval.models import Collection, Image
+from retrieval.models.caseless import ContainsCaseless
 from retrieval.models.images import ImageQuerySet
 
 from . import categories, names
@@ -39,9 +39,9 @@ class ImageFilter(Options):
         images = collection.images.filter(labels, status=status)
         if self.name:
             part = names.storable(self.name).strip()
-            # SQLite's quicker LIKE knows the cases of ASCII letters only.
+            # The quicker LIKE can be trusted with the cases of ASCII letters only.
             images = images.filter(
-                Q(name__icontains=part) if part.isascii() else Q(name__iregex=re.escape(part))
+                Q(name__icontains=part) if part.isascii() else ContainsCaseless(F("name"), part)
             )
         if self.min_size:
             images = images.filter(Q(width__gte=self.min_size) | Q(height__gte=self.min_size))
