@@ -46,8 +46,9 @@ export function rememberChoices(form, shown) {
   }
 
   form.addEventListener("input", ({ target }) => fields.includes(target) && record([target]));
-  form.addEventListener("submit", ({ submitter }) => {
-    if (submitter.hidden) return;
+  form.addEventListener("submit", (event) => {
+    const { submitter } = event;
+    if (submitter.hidden) return event.preventDefault();
     const choices = load(key);
     form.elements.elsewhere.value = JSON.stringify(choices);
     const scope = submitter.closest("section") ?? form;

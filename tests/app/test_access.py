@@ -33,7 +33,7 @@ DECIDED = {
         create_collection update_collection add_images move_to_bin restore_from_bin create_category
         rename_category delete_category label_images undo_change list_changes import_labels cancel_job
         find_duplicates suggest_categories group_unlabelled find_mislabels
-        evaluation-start evaluation-again evaluation-delete start_evaluation delete_evaluation
+        full-size evaluation-start evaluation-again evaluation-delete start_evaluation delete_evaluation
     """,
     Role.ADMINISTRATOR: """
         collection-delete bin-empty delete_collection empty_bin

@@ -1,15 +1,18 @@
 import io
 import json
 from html.parser import HTMLParser
+from unittest import mock
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 
 from retrieval.models import Image, Job
-from retrieval.services import deletion, labelling
+from retrieval.services import changes, deletion, labelling
+from retrieval.services.changes import Label
 from retrieval.services.tidy import scans
 from retrieval.views.tidy import choices, copies, mislabels, proposals
 from tests.app.helpers import add, extract_all, ids, labels, run_jobs
@@ -110,6 +113,29 @@ def test_a_page_left_open_labels_only_what_it_offered_and_is_still_unlabelled(al
     assert unlabelled(album) == {"rocket/3.jpg", "new.jpg"}
     assert [labels(album)[name] for name in ("cat/1.jpg", "cat/2.jpg")] == ["theirs", "cat"]
     assert album.images.get(name="coffee/1.jpg").category is None
+
+
+def test_a_label_that_was_queued_earlier_is_not_overwritten(album, editor):
+    label(album, "", "cat/1", "cat/2")
+    form = Form(editor, SUGGESTIONS)
+    with mock.patch.object(Label, "size", return_value=10**6):
+        changes.submit(album, Label(ids=ids(album, "cat/1"), category="theirs"), editor.user, "earlier")
+    form.send()
+    run_jobs()
+    assert [labels(album)[name] for name in ("cat/1.jpg", "cat/2.jpg")] == ["theirs", "cat"]
+
+
+@pytest.mark.parametrize("url", [SUGGESTIONS, MISLABELS, "/c/album/tidy/copies/"])
+def test_a_form_sent_twice_makes_one_change_and_keeps_its_undo(album, editor, url):
+    add(album, {"again.jpg": photograph("cat", 1)})
+    extract_all()
+    label(album, "rocket", "coffee/2")
+    form = Form(editor, url)
+    for _ in range(2):
+        form.send(tick=["coffee/2.jpg" if url == MISLABELS else "again.jpg"])
+        [message] = editor.get(url).context["messages"]
+        assert " 1 picture" in message.message
+        assert message.extra_tags == reverse("undo", args=["album", album.changes.get(user=editor.user).pk])
 
 
 def test_a_form_whose_scan_is_long_gone_changes_nothing(album, editor):

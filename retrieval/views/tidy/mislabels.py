@@ -41,4 +41,5 @@ def _accepted(request: HttpRequest, job: Job) -> LabelEach:
     rows = [row for row in mislabels.open_rows(job) if chosen.get(_field(row))]
     if not rows:
         raise UserError("Nothing was labelled: no picture was ticked that still has the label shown.")
-    return LabelEach(categories={each.id: each.likelier for each in mislabels.suspects(job, rows)})
+    wanted = {each.id: each.likelier for each in mislabels.suspects(job, rows)}
+    return LabelEach(categories=wanted, expected={pk: own for pk, own, *_ in rows})

@@ -62,4 +62,4 @@ def _accepted(request: HttpRequest, job: Job) -> LabelEach:
             wanted |= {pk: name for pk in each.ids if pk in offered and chosen.get(f"{each.key}-{pk}", "on")}
     if not wanted:
         raise UserError("Nothing was labelled: a picture needs a tick and a category, and no label yet.")
-    return LabelEach(categories=wanted)
+    return LabelEach(categories=wanted, expected=dict.fromkeys(wanted))
