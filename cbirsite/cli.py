@@ -1,5 +1,6 @@
 """The `cbir` command. Django is imported late, so that help appears at once."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -23,6 +24,8 @@ COMMANDS = {
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name that the output's code page lacks is escaped.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     if arguments in ([], ["-h"], ["--help"], ["help"]):
         print("usage: cbir COMMAND [options]\n\nSelf-hosted image search by example.\n")
@@ -40,14 +43,18 @@ def _run(arguments: list[str]) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    from retrieval.errors import UserError
+
     try:
         django.setup()
-        if arguments[0] in ("changepassword", "createsuperuser", "dumpdata", "shell"):
-            from retrieval.services import startup
+        from retrieval.services import data_folder, startup
 
-            startup.prepare_database()
+        if arguments[0] in ("changepassword", "dumpdata", "createsuperuser", "shell"):
+            startup.prepare_database(create=arguments[0] in ("createsuperuser", "shell"))
+        elif arguments[0] in ("migrate", "runserver"):
+            data_folder.create()
         execute_from_command_line(["cbir", *arguments])
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, UserError) as error:
         sys.exit(f"cbir: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -41,12 +41,7 @@ def cores() -> int:
 
 
 def data_dir() -> Path:
-    folder = Path(text("CBIR_DATA_DIR", platformdirs.user_data_dir("cbir"))).expanduser().resolve()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise ImproperlyConfigured(f"CBIR_DATA_DIR: cannot use {folder}: {error.strerror}.") from error
-    return folder
+    return Path(text("CBIR_DATA_DIR", platformdirs.user_data_dir("cbir"))).expanduser().resolve()
 
 
 def address(name: str, *schemes: str) -> str:

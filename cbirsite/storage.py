@@ -8,14 +8,21 @@ from typing import Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+from retrieval.services import data_folder, disk_reserve
+
 
 class AtomicStorage(FileSystemStorage):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_overwrite=True, **options)
 
+    def path(self, name: str) -> str:
+        data_folder.check_unmoved()
+        return super().path(name)
+
     def _save(self, name: str, content: File) -> str:
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
+        disk_reserve.check_room(target.parent, content.size)
         partial = Path(self.path(f"partial/{uuid.uuid4().hex}"))
         partial.parent.mkdir(exist_ok=True)
         try:
@@ -27,6 +34,7 @@ class AtomicStorage(FileSystemStorage):
         finally:
             partial.unlink(missing_ok=True)
         _sync(target.parent)
+        data_folder.check_unmoved()
         return name
 
     def delete_many(self, names: list[str]) -> None:

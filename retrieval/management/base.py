@@ -5,7 +5,8 @@ import os
 import sys
 import traceback
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -19,6 +20,8 @@ from .terminal import printable
 
 
 class Command(BaseCommand):
+    # Only a command that adds something may start a new installation. The others refuse a missing one.
+    creates_installation = False
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
@@ -32,9 +35,9 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         try:
-            startup.prepare_database()
-            super().execute(*args, **options)
-            index.wait_for_rebuilds()
+            with self.open_installation(options):
+                super().execute(*args, **options)
+                index.wait_for_rebuilds()
         except UserError as error:
             self.fail(str(error))
         except (OperationalError, InterfaceError) as error:
@@ -45,6 +48,11 @@ class Command(BaseCommand):
             sys.exit(1)
         except OSError as error:
             self.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+    @contextmanager
+    def open_installation(self, options: dict[str, Any]) -> Iterator[None]:
+        startup.prepare_database(self.creates_installation)
+        yield
 
     def fail(self, message: str, status: int = 1) -> NoReturn:
         self.stderr.write(f"cbir: {printable(message)}")

@@ -3,19 +3,22 @@
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
+from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from retrieval.errors import ModelUnavailableError, UserError
-from retrieval.models import Setting
+from retrieval.models import Image, Setting
 
-from . import learned, originals, upgrades
+from . import data_folder, disk_reserve, learned, originals, upgrades
 
 # The pause after a failed download doubles from the first of these up to the second.
 RETRY_SECONDS = 4, 120
@@ -26,18 +29,33 @@ models_settled = threading.Event()
 _retries: dict[str, tuple[float, float]] = {}  # by model: when to try again, and the next pause
 
 
-def prepare_database() -> None:
-    """Creates or migrates it, and makes due whatever an upgrade has outdated."""
-    if connection.vendor == "sqlite" and connection.cursor().execute("PRAGMA journal_mode").fetchone() != (
+def prepare_database(create: bool = True) -> None:
+    """Opens and migrates the installation, and makes due whatever an upgrade has outdated.
+
+    Without `create`, a missing installation is refused and nothing is written.
+    """
+    if not create:
+        _require_installation()
+    data_folder.create()
+    guard_data_folder()
+    if data_folder.database_file() and connection.cursor().execute("PRAGMA journal_mode").fetchone() != (
         "wal",
     ):
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
+        with _migration_file_lock():
             connection.cursor().execute("PRAGMA journal_mode=WAL")
     if _unapplied():
         with _alone():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     originals.check_place()
     upgrades.catch_up()
+
+
+def guard_data_folder() -> None:
+    """From now on this process stops at a data folder that has moved, and keeps room on its disk."""
+    data_folder.pin()
+    disk_reserve.adjust()
+    connection_created.connect(_guard_connection)
+    _guard_connection(connection)
 
 
 def shared_secret() -> str:
@@ -59,6 +77,37 @@ def fetch_models() -> None:
         models_settled.set()
 
 
+def _require_installation() -> None:
+    database = data_folder.database_file()
+    advice = "Check CBIR_DATA_DIR and CBIR_DATABASE_URL, and that the disk is mounted."
+    if database and database.exists() and database.stat().st_size:
+        disk_reserve.adjust()  # Even to read, SQLite makes a file.
+    elif database:  # Connecting would make it.
+        raise UserError(f"There is no installation at {database}. {advice} `cbir serve` starts a new one.")
+    if Image._meta.db_table not in connection.introspection.table_names():
+        raise UserError(f"The database {connection.settings_dict['NAME']} holds no installation. {advice}")
+    apart = not settings.S3_BUCKET and database != settings.DATA_DIR / data_folder.DATABASE
+    if apart and Image.objects.exists() and not any((settings.DATA_DIR / originals.ORIGINALS).glob("*")):
+        originals.check_place()  # It may know where they are.
+        raise UserError(f"The database's pictures are not in {settings.DATA_DIR}. {advice}")
+
+
+def _guard_connection(connection: Any, **_: Any) -> None:
+    if connection.vendor == "sqlite" and _guard_statement not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _guard_statement)
+
+
+def _guard_statement(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+    data_folder.check_unmoved()
+    if not connection.in_atomic_block and sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):
+        disk_reserve.adjust()
+    return execute(sql, *arguments)
+
+
+def _migration_file_lock() -> FileLock:
+    return FileLock(Path(connection.settings_dict["NAME"]).with_name("migrate.lock"))
+
+
 def _unapplied() -> bool:
     executor = MigrationExecutor(connection)
     graph = executor.loader.graph
@@ -72,8 +121,7 @@ def _alone() -> Iterator[None]:
     """One process at a time and in one transaction, so that a migration that is killed leaves no trace."""
     if connection.vendor == "sqlite":
         # Migrations turn the constraint checks off, which SQLite cannot do inside a transaction.
-        lock = FileLock(settings.DATA_DIR / "migrate.lock")
-        with lock, connection.constraint_checks_disabled(), transaction.atomic():
+        with _migration_file_lock(), connection.constraint_checks_disabled(), transaction.atomic():
             yield
     else:
         with transaction.atomic():

@@ -51,3 +51,11 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(dinov2, install, post
     checked = second.run("verify", "--json", check=False)
     assert checked.returncode == 1
     assert [finding["kind"] for finding in json.loads(checked.stdout)["findings"]] == ["missing-original"]
+
+
+def test_an_empty_postgresql_database_is_no_installation(install, postgresql):
+    site = install(CBIR_DATABASE_URL=postgresql)
+    assert "holds no installation" in site.run("export", "backup.zip", check=False).stderr
+    assert list(site.folder.iterdir()) == []
+    with psycopg.connect(postgresql) as connection:
+        assert connection.execute("SELECT * FROM pg_tables WHERE schemaname = 'public'").fetchall() == []

@@ -16,6 +16,10 @@ class Command(base.Command):
         parser.add_argument("name", nargs="?", choices=MODELS)
         base.add_json(parser)
 
+    def execute(self, *args: Any, **options: Any) -> None:
+        self.creates_installation = options["action"] == "enable"
+        super().execute(*args, **options)
+
     def handle(self, *args: Any, action: str, name: str | None, **options: Any) -> None:
         if action != "list":
             if name is None:

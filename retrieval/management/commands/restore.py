@@ -12,6 +12,7 @@ from .. import base, foreground, terminal
 
 class Command(base.Command):
     help = "Checks a backup, then adds what it holds and is not here. Nothing is overwritten."
+    creates_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")

@@ -10,6 +10,7 @@ from .. import base
 
 class Command(base.Command):
     help = "Prints a single-use link that signs a user in and lets them set a new password."
+    creates_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("user", nargs="?", help="default: the first administrator, made if there is none")

@@ -8,6 +8,7 @@ from .. import base
 
 class Command(base.Command):
     help = "Prints a new API token. It has its user's rights, and is shown only this once."
+    creates_installation = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--user", help="default: the first administrator, made if there is none")
