@@ -34,7 +34,7 @@ def _state(request: HttpRequest) -> dict[str, Any]:
         "chosen": chosen,
         "census": counted,
         "upgraded": upgrades.changed(),
-        "jobs": [(job, activity.can_retry(job)) for job in jobs],
+        "jobs": [(job, activity.can_retry(job), *activity.describe_outcome(job)) for job in jobs],
         "workers": workers.alive(),
         "models": models,
         "check": checks.first(),
@@ -76,7 +76,9 @@ def download_backup(request: HttpRequest) -> HttpResponseBase:
 def restore_backup(request: HttpRequest) -> HttpResponse:
     if "file" not in request.FILES:
         raise UserError("Choose a backup file.")
-    restore_upload.start(request.FILES.getlist("file")[0])
+    restore_upload.start(
+        request.FILES.getlist("file")[0], "with_users" in request.POST, request.user.get_username()
+    )
     return back(request, "The backup is being checked, and will then be restored.")
 
 

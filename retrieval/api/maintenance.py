@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import File, Router, Schema, Status, UploadedFile
+from ninja import File, Form, Router, Schema, Status, UploadedFile
 from pydantic import AwareDatetime
 
 from retrieval import transfers
@@ -104,13 +104,16 @@ def switch_model(request: HttpRequest, name: str, body: ModelIn) -> Any:
 
 @router.get("/export", openapi_extra={"responses": {200: {"content": {"application/zip": {}}}}})
 def download_backup(request: HttpRequest, collection: str | None = None) -> StreamingHttpResponse:
-    """Of everything, or of the collection with that slug."""
+    """Of everything, or of the collection with that slug. `MISSING.txt` in it names any lost files."""
     return transfers.backup_download(None if collection is None else collections.by_slug(collection))
 
 
 @router.post("/restore", response={202: JobOut})
-def restore_backup(request: HttpRequest, file: File[UploadedFile]) -> Status[Job]:
-    return Status(202, restore_upload.start(file))
+def restore_backup(
+    request: HttpRequest, file: File[UploadedFile], with_users: Form[bool] = False
+) -> Status[Job]:
+    """An installation in use gets the backup's users and tokens only with `with_users`."""
+    return Status(202, restore_upload.start(file, with_users, request.user.get_username()))
 
 
 @router.get("/restore/{int:job_id}", response=JobResult)

@@ -19,19 +19,10 @@ from retrieval.services.accounts import Role
 from retrieval.services.maintenance import export, restore, verify
 from retrieval.vision.descriptors import DESCRIPTORS
 from tests import pictures
+from tests.app.backups import committing, exported, lose_everything, restored
 from tests.app.helpers import add, extract_all, ids, labels, run_jobs, upload
 
-# An export reads through a connection of its own, which sees only what is committed.
-committing = pytest.mark.django_db(transaction=True)
 FORMAT_1 = Path(__file__).with_name("backup-format-1.zip")
-
-
-def exported(collection=None):
-    return b"".join(export.stream(collection, export.Report()))
-
-
-def restored(data, progress=lambda done, total: None):
-    return restore.from_file(io.BytesIO(data), progress)
 
 
 def contents():
@@ -42,13 +33,6 @@ def contents():
         set(Image.objects.values_list(*fields, "size", "width", "height", "format", "media_type", "frames")),
         {(*row[:3], bytes(row[3])) for row in features},
     )
-
-
-def lose_everything():
-    for collection in Collection.objects.all():
-        deletion.start_deleting(collection)
-    run_jobs()
-    originals.sweep()
 
 
 def rewritten(change):
@@ -139,6 +123,56 @@ def test_a_lost_original_is_named_and_its_label_still_backed_up(album, data_fold
 
 
 @committing
+def test_a_backup_that_lacks_more_replaces_none_that_lacks_less(album, data_folder, tmp_path):
+    def lose_and_export(*lost):
+        for image in album.images.filter(name__in=lost):
+            (data_folder / originals.path(image.sha256)).unlink()
+        return Path(export.to_file(tmp_path / "b.zip", None, lambda done, total: None).file).name
+
+    written = [
+        lose_and_export(),
+        lose_and_export("cat/1.jpg"),
+        lose_and_export(),
+        lose_and_export("cat/2.jpg"),
+    ]
+    assert written == ["b.zip", "b-incomplete.zip", "b-incomplete.zip", "b-incomplete-2.zip"]
+
+
+@committing
+def test_a_download_with_a_lost_original_holds_the_rest_and_names_it(album, administrator, data_folder):
+    (data_folder / originals.path(album.images.get(name="cat/2.jpg").sha256)).unlink()
+    data = administrator.get("/admin/export/").getvalue()
+    assert b"Album: cat/2.jpg" in ZipFile(io.BytesIO(data)).read("MISSING.txt")
+    assert administrator.get("/admin/").text.count("lacks the file of Album: cat/2.jpg") == 1
+    lose_everything()
+    administrator.post("/admin/restore/", {"file": upload("backup.zip", data)})
+    run_jobs()
+    console = administrator.get("/admin/").text
+    assert "Pictures: 12 restored" in console
+    assert console.count("lacks the file of Album: cat/2.jpg") == 2
+
+
+@committing
+def test_neither_an_empty_export_nor_another_installations_replaces_a_backup(empty, tmp_path):
+    def export_again():
+        return export.to_file(tmp_path / "backup.zip", None, lambda done, total: None)
+
+    assert [export_again().pictures, export_again().pictures] == [0, 0]
+    add(empty, {"1.png": pictures.noise(1)})
+    full = Path(export_again().file).read_bytes()
+    lose_everything()
+    with pytest.raises(UserError, match="no pictures to export"):
+        export_again()
+    add(collections.create("Empty"), {"2.png": pictures.noise(2)})
+    with pytest.raises(UserError, match="nothing that is in this installation"):
+        export_again()
+    assert (tmp_path / "backup.zip").read_bytes() == full
+    lose_everything()
+    restored(full)
+    assert export_again().pictures == 1
+
+
+@committing
 def test_a_failed_export_leaves_the_last_backup_alone(album, tmp_path):
     def fail(done, total):
         raise OSError("disk full")
@@ -223,7 +257,7 @@ def test_features_of_another_version_become_due_and_models_are_turned_on(monkeyp
         (lambda entries: entries.pop(last(entries, "originals/")), "is missing"),
         (lambda entries: entries.update({last(entries, "originals/"): b"other"}), "fails its checksum"),
         (lambda entries: entries.update({last(entries, "vectors/"): b"other"}), "fails its checksum"),
-        (with_manifest(version=2, collections="different"), "Upgrade cbir"),
+        (with_manifest(version=records.VERSION + 1, collections="different"), "Upgrade cbir"),
         (with_picture(sha256="../../outside"), "not valid at pictures.0.sha256"),
         (with_picture(format="HTML"), "format that is not known"),
         (with_picture(width=-1), "not valid at pictures.0.width"),

@@ -21,8 +21,9 @@ def test_an_administrator_recomputes_checks_labels_and_backs_up(page, server):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download everything").click()
     page.get_by_label("Backup file").set_input_files(download.value.path())
+    expect(page.get_by_label("With users and tokens")).not_to_be_checked()
     page.get_by_role("button", name="Restore").click()
-    expect(page.get_by_role("listitem").filter(has_text="Restore")).to_contain_text("Done")
+    expect(page.get_by_role("listitem").filter(has_text="Restore")).to_contain_text("6 already there")
 
     page.get_by_role("link", name="Images").click()
     page.get_by_role("combobox", name="Category").select_option(label="cat")

@@ -4,7 +4,6 @@ import hashlib
 import io
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, TypeVar
-from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from retrieval import limits
 from retrieval.errors import UserError
 
-from ..archives import read_entry
+from ..archives import open_zip, read_entry
 from . import records
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -31,8 +30,9 @@ class Reader:
     def __init__(self, file: BinaryIO) -> None:
         length = file.seek(0, io.SEEK_END)
         try:
-            self._archive = ZipFile(file)
-        except Exception as error:  # zipfile raises half a dozen kinds for one cause.
+            # A backup may hold any number of pictures, but each takes some room.
+            self._archive = open_zip(file, max(limits.ARCHIVE_ENTRIES, length // 256))
+        except UserError as error:
             raise UserError(_NOT_A_BACKUP) from error
         if records.MANIFEST not in self._archive.NameToInfo:
             raise UserError(_NOT_A_BACKUP)
@@ -49,6 +49,13 @@ class Reader:
                 f"{records.VERSION}. Upgrade cbir to restore it."
             )
         self.manifest = _parse(records.Manifest, records.MANIFEST, text)
+
+    def has_original(self, sha256: str) -> bool:
+        return records.original_entry(sha256) in self._archive.NameToInfo
+
+    def evaluation(self, sha256: str) -> records.Evaluation:
+        text = self._checked(records.evaluation_entry, sha256, limits.FILE_BYTES)
+        return _parse(records.Evaluation, records.evaluation_entry(sha256), text)
 
     def original(self, sha256: str) -> bytes:
         return self._checked(records.original_entry, sha256, limits.FILE_BYTES)

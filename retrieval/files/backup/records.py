@@ -1,6 +1,6 @@
 """The JSON documents in a backup, and the names of its entries."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
@@ -9,8 +9,10 @@ from retrieval import limits
 from ..names import clean_name
 
 FORMAT = "cbir-backup"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
+# For people: it names the pictures whose files the backup lacks.
+MISSING = "MISSING.txt"
 PART_PICTURES = 200
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -31,6 +33,10 @@ def part_entry(sha256: str) -> str:
 
 def vectors_entry(sha256: str) -> str:
     return f"vectors/{sha256}.f32"
+
+
+def evaluation_entry(sha256: str) -> str:
+    return f"evaluations/{sha256}.json"
 
 
 class Picture(BaseModel):
@@ -64,13 +70,26 @@ class Part(BaseModel):
     vectors: Digest
 
 
+class Evaluation(BaseModel):
+    created_at: Date
+    finished_at: Date
+    # Whether its collection was still as it had been measured.
+    current: bool
+    settings: dict[str, Any]
+    figures: dict[str, Any]
+    # The name and content of each picture that the figures give by id.
+    pictures: dict[int, tuple[Text, Digest]]
+
+
 class Collection(BaseModel):
     name: Title
     slug: Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,80}$")]
     description: Annotated[Text, Field(max_length=limits.TEXT_LENGTH)]
+    # It also tells which collection this is, since it outlasts renames and restores.
     created_at: Date
     categories: list[Title]
     parts: list[Digest]
+    evaluations: list[Digest] = []
 
 
 class Token(BaseModel):

@@ -44,7 +44,14 @@ class Writer:
         part = records.Part(pictures=pictures, blocks=blocks, vectors=checksum)
         return self._add_hashed(records.part_entry, part.model_dump_json().encode(), ZIP_DEFLATED)
 
-    def finish(self, manifest: records.Manifest) -> None:
+    def add_evaluation(self, evaluation: records.Evaluation) -> str:
+        """Returns its checksum, for the manifest."""
+        return self._add_hashed(records.evaluation_entry, evaluation.model_dump_json().encode(), ZIP_DEFLATED)
+
+    def finish(self, manifest: records.Manifest, without_original: list[str]) -> None:
+        if without_original:
+            lines = ["This backup lacks the files of these pictures:", *without_original, ""]
+            self._add(records.MISSING, "\n".join(lines).encode(), ZIP_DEFLATED)
         self._add(records.MANIFEST, manifest.model_dump_json(indent=1).encode(), ZIP_DEFLATED)
         self._archive.close()
 

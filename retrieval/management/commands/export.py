@@ -1,11 +1,13 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.services import collections
-from retrieval.services.maintenance import export
+from retrieval.services.maintenance import export, snapshot
 
 from .. import base, terminal
 
@@ -17,6 +19,11 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, metavar="FILE")
         base.add_collection(parser, required=False)
         base.add_json(parser)
+
+    @contextmanager
+    def open_installation(self, options: dict[str, Any]) -> Iterator[None]:
+        with snapshot.copy_if_read_only(options["file"].resolve().parent), super().open_installation(options):
+            yield
 
     def handle(self, *args: Any, file: Path, collection: str | None, **options: Any) -> None:
         only = None if collection is None else collections.find(collection)

@@ -16,6 +16,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument(
+            "--with-users",
+            action="store_true",
+            help="add users and tokens even to an installation in use",
+        )
         base.add_json(parser)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
@@ -24,11 +29,12 @@ class Command(base.Command):
             terminal.progress_bar("Checking, then restoring") as advance,
             about(str(file)),
         ):
-            report = restore.from_file(archive, advance)
+            report = restore.from_file(archive, advance, options["with_users"])
         for collection in Collection.objects.filter(slug__in=report.collections):
             foreground.finish_pending(collection)
             foreground.save_index(collection, report.added)
         if options["json"]:
             self.print_json(asdict(report))
         else:
-            self.say(str(report))
+            for line in report.describe() + report.describe_gaps():
+                self.say(line)

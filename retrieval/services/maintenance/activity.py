@@ -3,7 +3,7 @@
 from retrieval.errors import UserError
 from retrieval.models import Job
 
-from . import restore_upload
+from . import export, restore, restore_upload
 
 STOPPED = (Job.State.FAILED, Job.State.CANCELLED)
 
@@ -11,7 +11,18 @@ STOPPED = (Job.State.FAILED, Job.State.CANCELLED)
 def recent(count: int) -> list[Job]:
     """Those under way, then the last that ended."""
     rows = Job.objects.defer("result", "params").select_related("collection")
-    return [*rows.filter(state__in=Job.OPEN)[:50], *rows.exclude(state__in=Job.OPEN)[:count]]
+    return [
+        *rows.filter(state__in=Job.OPEN)[:50],
+        *rows.exclude(state__in=Job.OPEN).order_by("-finished_at")[:count],
+    ]
+
+
+def describe_outcome(job: Job) -> tuple[list[str], list[str]]:
+    """What a restore did, and what it or a downloaded backup lacks."""
+    if job.state == Job.State.DONE and job.kind == restore_upload.KIND:
+        report = restore.Report(**job.result or {})
+        return report.describe(), report.describe_gaps()
+    return [], (job.result or {})["warnings"] if job.kind == export.KIND else []
 
 
 def can_retry(job: Job) -> bool:

@@ -5,24 +5,29 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from retrieval.errors import UserError
 from retrieval.files.backup import records
 from retrieval.files.backup.writing import Writer
 from retrieval.index.rows import id_array
-from retrieval.models import Category, Collection, Feature, Image, ModelState
+from retrieval.models import Category, Collection, Feature, Image, Job, ModelState
 from retrieval.models.images import VECTOR_TYPE
 
 from .. import originals
 from ..batches import batched
 from ..jobs import Progress
-from . import backup_users, snapshot, stored_files
+from ..outages import OUTAGES
+from . import backup_evaluations, backup_users, earlier_backups, snapshot, stored_files
 
+KIND = "export"
+# How many pictures without a file a report names.
+LISTED = 20
 _COPIED = ("name", "sha256", "size", "width", "height", "format", "frames", "added_at", "error")
 
 
@@ -33,6 +38,7 @@ class Report:
     pictures: int = 0
     # The pictures whose file is missing or altered. Their names, labels and features are in the backup.
     without_original: list[str] = field(default_factory=list)
+    lost_hashes: list[str] = field(default_factory=list)
 
 
 def to_file(path: Path, collection: Collection | None, progress: Progress) -> Report:
@@ -42,9 +48,8 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
         raise UserError(f"{path} is not an ordinary file. Name the backup itself, such as backup.zip.")
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent}.")
-    for stale in path.parent.glob(
-        f".{glob.escape(path.name)}.*.partial"
-    ):  # left by a process that was killed
+    earlier_backups.check_replaceable(path, collection)
+    for stale in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):  # left by a killed process
         stale.unlink(missing_ok=True)
     handle, partial = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
     try:
@@ -52,24 +57,26 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
             file.writelines(chunks)
             file.flush()
             os.fsync(handle)
-        if report.without_original and path.exists():  # which may hold the last sound copies of those files
-            path = path.with_stem(f"{path.stem}-incomplete")
-        report.file = str(Path(partial).replace(path))
+        report.file = str(Path(partial).replace(earlier_backups.choose_path(path, report.lost_hashes)))
     finally:
         Path(partial).unlink(missing_ok=True)
     return report
 
 
 def stream_whole(only: Collection | None) -> Iterator[bytes]:
-    """For a download, which has no other way to say that an original is lost than to break off."""
+    """For a download. If it lacks any files, a finished job tells the console which."""
     report = Report()
-    with closing(stream(only, report)) as chunks:
-        for chunk in chunks:
-            if report.without_original:
-                raise UserError(
-                    f"The backup was broken off: {report.without_original[0]} is missing or altered."
-                )
-            yield chunk
+    yield from stream(only, report)
+    if lacking := report.without_original:
+        with suppress(*OUTAGES):  # The backup itself names them too.
+            result = {"warnings": describe_lacking(lacking, len(lacking))}
+            Job.objects.create(kind=KIND, state=Job.State.DONE, finished_at=timezone.now(), result=result)
+
+
+def describe_lacking(names: list[str], total: int) -> list[str]:
+    more = f", and {total - LISTED:,} more" if total > LISTED else ""
+    listed = "; ".join(names[:LISTED])
+    return [f"The backup lacks the file{pluralize(total)} of {listed}{more}."] if total else []
 
 
 def file_name(collection: Collection | None) -> str:
@@ -108,9 +115,12 @@ def stream(
             ):
                 yield from _write_part(writer, database, ids, record, report)
                 progress(report.pictures, total)
+            for evaluation in backup_evaluations.dump(collection, database):
+                record.evaluations.append(writer.add_evaluation(evaluation))
+                yield writer.drain()
             manifest.collections.append(record)
             report.collections += 1
-    writer.finish(manifest)
+    writer.finish(manifest, report.without_original)
     yield writer.drain()
 
 
@@ -127,6 +137,7 @@ def _write_part(
                 yield writer.drain()
             elif Image.objects.filter(id=row["id"]).exists():
                 report.without_original.append(f"{collection.name}: {row['name']}")
+                report.lost_hashes.append(sha256)
             else:
                 continue  # It was deleted for good after the backup began.
         stated = {

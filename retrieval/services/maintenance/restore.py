@@ -10,16 +10,16 @@ from django.db import transaction
 from retrieval.errors import UserError
 from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
-from retrieval.models import Collection, Feature, Image, LooseFile, Setting
+from retrieval.models import Collection, Feature, Image, LooseFile
 from retrieval.models.images import FeatureRow
 from retrieval.vision.decoding.header import MEDIA_TYPES
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
 
-from .. import categories, collections, learned, names, originals, upgrades
+from .. import categories, learned, names, originals, upgrades
 from ..jobs import Progress
-from . import backup_users, stored_files
+from . import backup_collections, backup_evaluations, backup_users, export, stored_files
 from .stored_files import Fault
 
 # A picture's vectors by descriptor.
@@ -27,40 +27,71 @@ Vectors = dict[str, bytes]
 
 
 @dataclass
-class Report:
+class Report(backup_users.Report):
     collections: list[str] = field(default_factory=list)
+    # Collections that have another name here: the backup's name, and this one.
+    renamed: dict[str, str] = field(default_factory=dict)
     added: int = 0
     skipped: int = 0
-    users: int = 0
+    evaluations: int = 0
     without_original: int = 0
+    # The first of those.
+    without_original_names: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
-        lost = f" The backup lacks the files of {self.without_original:,}." if self.without_original else ""
-        pictures = f"Pictures: {self.added:,} restored, {self.skipped:,} already there.{lost}"
-        return f"{pictures} Users: {self.users:,} restored."
+    def describe(self) -> list[str]:
+        """What the restore did."""
+        return [
+            f"Pictures: {self.added:,} restored, {self.skipped:,} already there. "
+            f"Evaluations: {self.evaluations:,}. Users: {self.users:,}. Tokens: {self.tokens:,}.",
+            *(f"The collection “{old}” is “{new}” here." for old, new in self.renamed.items()),
+            *(f"The user {old} is {new} here." for old, new in self.renamed_users.items()),
+            *(f"{name} signs in as before, not with the backup’s password." for name in self.kept_passwords),
+        ]
+
+    def describe_gaps(self) -> list[str]:
+        """What the backup lacks, and what was left in it."""
+        lines = export.describe_lacking(self.without_original_names, self.without_original)
+        if self.withheld_users:
+            lines.append(
+                f"This installation is in use, so the access of {', '.join(self.withheld_users)} was not "
+                "restored. To add it, restore again with users and tokens (--with-users)."
+            )
+        return lines
 
 
-def from_file(file: BinaryIO, progress: Progress) -> Report:
-    """The first half of the progress is the check, during which nothing changes."""
+def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, signed_in: str = "") -> Report:
+    """The first half of the progress is the check, during which nothing changes.
+
+    `with_users` adds users and tokens even to an installation in use. `signed_in` names a user whose
+    session must go on.
+    """
     reader = Reader(file)
-    manifest = reader.manifest
+    manifest, report = reader.manifest, Report()
     done, total = 0, 2 * sum(len(record.parts) for record in manifest.collections)
+    keys = {names.key(record.name) for record in manifest.collections} - {""}
+    if len(keys) < len(manifest.collections):
+        raise DamagedBackupError(records.MANIFEST, "has a collection without a name of its own")
     for record in manifest.collections:
-        if not names.key(record.name):
-            raise DamagedBackupError(records.MANIFEST, "has a collection without a name")
+        for checksum in record.evaluations:
+            backup_evaluations.check(reader.evaluation(checksum), checksum)
         for checksum in record.parts:
             _check(reader, checksum)
             progress(done := done + 1, total)
 
-    report = Report(users=backup_users.load(manifest.users))
+    # Users first: once it has a collection, the installation is no longer new.
+    backup_users.load(manifest.users, report, with_users, signed_in)
     for name in MODELS.keys() & manifest.models:
         upgrades.switch_model(name, on=True)
-    for record in manifest.collections:
-        collection = _collection(record)
+    targets = backup_collections.find_or_create(manifest.collections)
+    for record, collection in zip(manifest.collections, targets, strict=True):
         report.collections.append(collection.slug)
+        if collection.name != record.name:
+            report.renamed[record.name] = collection.name
+        categories.ids_for(collection, record.categories)
         for checksum in record.parts:
             _restore_part(reader, reader.part(checksum), collection, report)
             progress(done := done + 1, total)
+        report.evaluations += backup_evaluations.load(reader, record, collection)
     return report
 
 
@@ -73,23 +104,9 @@ def _check(reader: Reader, checksum: str) -> None:
         reader.original(sha256)
 
 
-def _files(part: records.Part) -> set[str]:
-    return {picture.sha256 for picture in part.pictures if picture.has_original}
-
-
-@transaction.atomic
-def _collection(record: records.Collection) -> Collection:
-    Setting.locked("collections")
-    collection = Collection.objects.filter(key=names.key(record.name)).first()
-    if collection is None:
-        collection = collections.create(record.name, record.description)
-        collection.created_at = record.created_at
-        if not Collection.objects.filter(slug=record.slug).exists():
-            collection.slug = record.slug
-        collection.save()
-    collection.touch()
-    categories.ids_for(collection, record.categories)
-    return collection
+def _files(part: records.Part) -> list[str]:
+    """In the order in which the archive holds them."""
+    return list(dict.fromkeys(picture.sha256 for picture in part.pictures if picture.has_original))
 
 
 def _restore_part(reader: Reader, part: records.Part, collection: Collection, report: Report) -> None:
@@ -108,7 +125,9 @@ def _restore_part(reader: Reader, part: records.Part, collection: Collection, re
         LooseFile.objects.filter(id__in=notes).delete()
     report.added += added
     report.skipped += len(arrivals) - added
-    report.without_original += sum(not picture.has_original for picture in part.pictures)
+    lacking = [f"{collection}: {picture.name}" for picture in part.pictures if not picture.has_original]
+    report.without_original += len(lacking)
+    report.without_original_names += lacking[: export.LISTED - len(report.without_original_names)]
 
 
 def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:

@@ -19,20 +19,20 @@ KIND = "restore"
 FOLDER = "restoring"
 
 
-def start(upload: File) -> Job:
+def start(upload: File, with_users: bool = False, signed_in: str = "") -> Job:
     Reader(cast(BinaryIO, upload.file))  # What is no backup at all is refused at once.
-    return jobs.start(
-        KIND, None, path=default_storage.save(f"{FOLDER}/{time.time():.0f}-{uuid.uuid4().hex}.zip", upload)
-    )
+    path = default_storage.save(f"{FOLDER}/{time.time():.0f}-{uuid.uuid4().hex}.zip", upload)
+    return jobs.start(KIND, None, path=path, with_users=with_users, signed_in=signed_in)
 
 
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
-    path = job.params["path"]
+    options = dict(job.params)
+    path = options.pop("path")
     if not default_storage.exists(path):
         raise UserError("The uploaded backup is no longer stored. Upload it again.")
     try:
         with default_storage.open(path) as file:
-            result = asdict(restore.from_file(cast(BinaryIO, file), progress))
+            result = asdict(restore.from_file(cast(BinaryIO, file), progress, **options))
         jobs.close(job, Job.State.DONE, result=result, done=job.total, total=job.total)
     except UserError as error:
         jobs.close(job, Job.State.FAILED, error=str(error))
