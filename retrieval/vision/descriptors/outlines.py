@@ -25,7 +25,7 @@ def walk(outline: Floats, steps: int) -> NDArray[np.complex128]:
     """Evenly spaced points round the outline, as x + iy from its centroid."""
     x, y = (outline - centroid(outline)).T
     corners = np.append(x + 1j * y, x[0] + 1j * y[0])
-    travelled = np.append(0, np.abs(np.diff(corners)).cumsum())
+    travelled = np.concatenate(([0], np.abs(np.diff(corners)).cumsum()), dtype=np.float64)
     return np.asarray(
         np.interp(np.arange(steps) * (travelled[-1] / steps), travelled, corners), np.complex128
     )
