@@ -17,7 +17,7 @@ from retrieval.models.images import FeatureRow, ImageQuerySet
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Picture
 
-from . import learned, leases, originals, rehearsal, renditions, workers
+from . import learned, leases, rehearsal, renditions, workers
 
 logger = logging.getLogger(__name__)
 
@@ -103,8 +103,7 @@ def _describe(image: Image, lacking: list[Descriptor], ready: list[str]) -> _Out
 
 
 def _rehearse(image: Image, descriptors: list[Descriptor]) -> None:
-    data = originals.fetch(image.sha256)
-    with _rehearsing:
+    with _rehearsing, renditions.hold_original(image.sha256) as data:
         if rehearsal.crashes(data, descriptors):
             raise UserError(f"a worker stopped on this picture {image.attempts + 1} times in a row")
 

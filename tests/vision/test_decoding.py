@@ -13,6 +13,7 @@ from retrieval import limits
 from retrieval.errors import UnreadablePictureError
 from retrieval.vision.decoding import Header, decode, encode_jpeg, encode_png, probe
 from tests.data import dataset
+from tests.vision.encoded import difference, save
 
 # pytest replaces the filter that the decoder sets; test_decoding_large.py checks that one.
 pytestmark = pytest.mark.filterwarnings(r"ignore:::PIL\..*")
@@ -28,21 +29,10 @@ def scene():
     return Image.fromarray(quarters.repeat(32, axis=0).repeat(48, axis=1))
 
 
-def save(image, name, **options):
-    file = io.BytesIO()
-    image.save(file, name, **options)
-    return file.getvalue()
-
-
 def save_tiff(samples, **options):
     file = io.BytesIO()
     tifffile.imwrite(file, samples, photometric="rgb" if samples.ndim == 3 else "minisblack", **options)
     return file.getvalue()
-
-
-def difference(first, second):
-    assert np.shape(first) == np.shape(second)
-    return np.abs(np.asarray(first, float) - np.asarray(second, float)).mean()
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -1,17 +1,21 @@
 """A picture as horizontal bands of 8-bit pixels, so that no conversion copies the whole of it."""
 
+import io
 from collections.abc import Iterator
+from typing import Any
 
+import imagecodecs
 import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
 from PIL import Image, ImageFile
 
-from .deep_colour import read_deep_colour
-from .png import can_stream, stream_png
-from .tones import find_range, to_eight_bits
+from . import png
+from .tiff import DeepTiff
+from .tones import Samples, to_bands
 
 _BAND_PIXELS = 2_000_000
 _STREAMED_PIXELS = 16_000_000
-_DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
 def read_bands(image: ImageFile.ImageFile, data: bytes, multiple: int) -> Iterator[Image.Image]:
@@ -20,19 +24,39 @@ def read_bands(image: ImageFile.ImageFile, data: bytes, multiple: int) -> Iterat
     All but the last have one height, a multiple of `multiple`.
     """
     rows = max(1, _BAND_PIXELS // (image.width * multiple)) * multiple
-    if (samples := read_deep_colour(image, data)) is not None:
-        tones = find_range(samples[:: 1 + len(samples) // 512, :: 1 + samples.shape[1] // 512])
-        bands = (to_eight_bits(samples[top : top + rows], tones) for top in range(0, len(samples), rows))
-    elif image.mode in _DEEP_MODES:
-        size = min(image.width, 512), min(image.height, 512)
-        key = image.info.get("transparency")
-        tones = find_range(np.asarray(image.resize(size, Image.Resampling.NEAREST)), key)
-        bands = (to_eight_bits(np.asarray(band), tones, key) for band in _cut(image, rows))
-    elif image.width * image.height > _STREAMED_PIXELS and can_stream(image):
-        return map(_make_averageable, stream_png(image, data, rows))
+    large = image.width * image.height > _STREAMED_PIXELS
+    if isinstance(image, DeepTiff):
+        bands = to_bands(image.read_samples(), rows)
+    elif image.format == "PNG" and png.needs_libpng(data):
+        white = 65535 if png.bit_depth(data) == 16 and png.find_chunk(data, b"cICP") else None
+        bands = to_bands(_split_alpha(imagecodecs.png_decode(data), white), rows)
+    elif image.mode == "I;16":  # a deep grey HEIC
+        bands = to_bands(_split_alpha(np.asarray(image)), rows)
+    # Pillow would hold these at 4, 7 and 16 bytes a pixel.
+    elif large and png.can_stream(image):
+        bands = png.stream_png(image, data, rows)
+    elif large and image.format == "HEIF":
+        bands = _cut_heif(data, rows)
+    elif large and image.format == "WEBP" and not getattr(image, "is_animated", False):
+        bands = to_bands(_split_alpha(imagecodecs.webp_decode(data)), rows)
     else:
-        return map(_make_averageable, _cut(image, rows))
+        bands = _cut(image, rows)
     return map(_make_averageable, bands)
+
+
+def _split_alpha(values: NDArray[Any], white: int | None = None) -> Samples:
+    values = np.atleast_3d(values)
+    mode = "L" if values.shape[2] < 3 else "RGB"
+    alpha = values[..., -1] if values.shape[2] > len(mode) else None
+    return Samples(values[..., : len(mode)], mode, alpha, white=white)
+
+
+def _cut_heif(data: bytes, rows: int) -> Iterator[Image.Image]:
+    file = pillow_heif.open_heif(io.BytesIO(data), remove_stride=False)
+    pixels, (width, height) = memoryview(file.data), file.size
+    for top in range(0, height, rows):
+        size = width, min(rows, height - top)
+        yield Image.frombytes(file.mode, size, pixels[top * file.stride :], "raw", file.mode, file.stride)
 
 
 def _cut(image: Image.Image, rows: int) -> Iterator[Image.Image]:
@@ -45,6 +69,8 @@ def _cut(image: Image.Image, rows: int) -> Iterator[Image.Image]:
 
 def _make_averageable(band: Image.Image) -> Image.Image:
     band.load()
+    if band.mode == "La":
+        return band
     grey = band.mode in ("1", "L", "LA")
     if band.has_transparency_data:
         # Premultiplied, so that the colour under transparent pixels counts for nothing.

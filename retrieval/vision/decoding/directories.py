@@ -42,6 +42,11 @@ class Directories:
                     tags[code] = self._read(layout * min(count, _MOST_VALUES), start)
         return tags
 
+    def count_first_tags(self) -> int:
+        """How many tags the first directory claims; 0 if there is none."""
+        first = next(self.pages(), 0) if self._data.startswith(SIGNATURES[:2]) else 0
+        return self._read(self._count, first)[0] if first else 0
+
     def _entries(self, position: int) -> range:
         first = position + struct.calcsize(self._count)
         return range(first, first + self._entry * self._read(self._count, position)[0], self._entry)

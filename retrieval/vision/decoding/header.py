@@ -4,17 +4,21 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL.GifImagePlugin import GifImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 
 from retrieval import limits
 from retrieval.errors import UnreadablePictureError
 
-from .deep_colour import admit_float_tiffs
-from .raw import is_raw
+from . import directories, jpeg, png, tiff
+from .budget import check_memory
 
 MEDIA_TYPES = {
     "JPEG": "image/jpeg",
@@ -39,8 +43,6 @@ _OTHER_FORMATS = {
 }
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
-Image.MAX_IMAGE_PIXELS = limits.PIXELS
-admit_float_tiffs()
 # Pillow warns of damaged metadata that it then does without. `catch_warnings` is not thread-safe.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
@@ -56,32 +58,29 @@ class Header:
     frames: int
 
 
-def probe(data: bytes) -> Header:
-    """Reads the header alone, so a file that passes may still fail to decode."""
-    with opened(data) as image:
-        name = "JPEG" if image.format == "MPO" else str(image.format)
+def read_header(data: bytes) -> Header:
+    with opened(data) as (image, _):
+        name = str(image.format)
         width, height = image.size if orientation(image) < 5 else image.size[::-1]
-        return Header(name, MEDIA_TYPES[name], width, height, _count_frames(image))
+        return Header(name, MEDIA_TYPES[name], width, height, min(_count_frames(image, data), limits.FRAMES))
 
 
 @contextmanager
-def opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
-    """The file, not yet decoded. Whatever fails inside the block is an UnreadablePictureError."""
-    if not data:
-        raise UnreadablePictureError("The file is empty.")
-    if len(data) > limits.FILE_BYTES:
-        raise UnreadablePictureError(f"The file is larger than {limits.FILE_BYTES // limits.MB} MB.")
-    if is_raw(data):
-        raise UnreadablePictureError("Camera RAW files are not supported: export a JPEG or TIFF from it.")
+def opened(data: bytes) -> Iterator[tuple[ImageFile.ImageFile, bytes]]:
+    """The file, not yet decoded, and the bytes of it that count.
+
+    Whatever fails inside the block is an UnreadablePictureError.
+    """
     too_large = (
         f"The picture is past the limit of {limits.PIXELS // 10**6} megapixels"
         f" or {limits.SIDE:,} pixels a side."
     )
     try:
-        with closing(Image.open(io.BytesIO(data), formats=list(MEDIA_TYPES))) as image:
+        data = png.drop_damaged_metadata(data) if data.startswith(png.SIGNATURE) else data
+        with closing(_open(data)) as image:
             if image.width * image.height > limits.PIXELS or max(image.size) > limits.SIDE:
                 raise UnreadablePictureError(too_large)
-            yield image
+            yield image, data
     except UnreadablePictureError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -95,9 +94,21 @@ def opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
         raise UnreadablePictureError(f"The file is truncated or damaged ({detail}).") from error
 
 
+def _open(data: bytes) -> ImageFile.ImageFile:
+    # Opened by their classes, these two are not subject to the process's `Image.MAX_IMAGE_PIXELS`.
+    if data.startswith(jpeg.SIGNATURE):
+        check_memory(jpeg.read_structure(data).held_bytes)
+        return JpegImageFile(io.BytesIO(data))
+    if data.startswith(png.SIGNATURE):
+        return PngImageFile(io.BytesIO(data))
+    if data.startswith(directories.SIGNATURES):
+        return tiff.open_tiff(data)
+    return Image.open(io.BytesIO(data), formats=["WEBP", "GIF", "BMP", "AVIF", "HEIF"])
+
+
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation, 1 to 8, that is left for us to apply."""
-    if image.format in ("TIFF", "HEIF"):  # Their plugins turn the picture themselves.
+    if image.format in ("TIFF", "HEIF"):  # Their readers turn the picture themselves.
         return 1
     try:
         # The PNG plugin's own getexif would decode the pixels to look behind them.
@@ -107,17 +118,20 @@ def orientation(image: Image.Image) -> int:
     return int(value) if value in range(1, 9) else 1
 
 
-def _count_frames(image: Image.Image) -> int:
-    # The further pictures of these are previews, gain maps or the other eye's view.
-    stereo = image.format == "HEIF" and any(
-        group["type"] == "ster" for group in image.info.get("entity_groups", ())
-    )
-    if image.format == "MPO" or stereo:
-        return 1
-    try:
-        return getattr(image, "n_frames", 1)
-    except Exception:  # Only the first frame has to be sound.
-        return 1
+def _count_frames(image: Image.Image, data: bytes) -> int:
+    """Pillow's own count of a TIFF's pages takes quadratic time, and that of a GIF's frames has no bound."""
+    if image.format == "TIFF":
+        return max(1, sum(1 for _ in islice(directories.Directories(data).pages(), limits.FRAMES)))
+    if isinstance(image, GifImageFile):
+        count = 1
+        with suppress(Exception):  # Only the first frame has to be sound.
+            while count < limits.FRAMES:
+                image._seek(count, update_image=False)
+                count += 1
+        return count
+    if any(group["type"] == "ster" for group in image.info.get("entity_groups", ())):
+        return 1  # The further pictures of a spatial HEIC are the two eyes' views.
+    return getattr(image, "n_frames", 1)
 
 
 def _explain_unidentified(data: bytes) -> str:

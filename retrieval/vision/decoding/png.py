@@ -1,12 +1,69 @@
-"""A large PNG a band at a time. Pillow would hold all of it, at four bytes a pixel."""
+"""A PNG's chunks: what it costs to decode, and a large one a band at a time."""
 
 import struct
 import zlib
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from PIL import Image, ImageFile
 
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
 _PIECE = 16_384  # It inflates to at most a thousand times as much.
+_CHEAP_CHUNKS = 2_000
+_CHEAP_METADATA = 1_000  # So it stays within the megabyte that Pillow will inflate.
+_GREY = 0
+
+
+def _chunks(data: bytes, position: int = len(SIGNATURE)) -> Iterator[tuple[bytes, int, memoryview]]:
+    """Each chunk's kind, position and body."""
+    while position + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, position)
+        yield kind, position, memoryview(data)[position + 8 : position + 8 + length]
+        position += 12 + length
+
+
+def _header_chunks(data: bytes) -> Iterator[tuple[bytes, int, memoryview]]:
+    return takewhile(lambda chunk: chunk[0] != b"IDAT", _chunks(data))
+
+
+def find_chunk(data: bytes, wanted: bytes) -> bytes:
+    """The body of a chunk that comes before the pixels; empty if there is none."""
+    return next((bytes(body) for kind, _, body in _header_chunks(data) if kind == wanted), b"")
+
+
+def bit_depth(data: bytes) -> int:
+    return find_chunk(data, b"IHDR")[8]
+
+
+def needs_libpng(data: bytes) -> bool:
+    """Pillow drops the low byte of 16-bit colour, and misses a transparent value that is not of 8 bits."""
+    depth, colour = find_chunk(data, b"IHDR")[8:10]
+    return depth == 16 or (depth < 8 and colour == _GREY and bool(find_chunk(data, b"tRNS")))
+
+
+def estimate_memory(data: bytes) -> int | None:
+    """The most that decoding takes, or None unless it is a still picture with little but 8-bit pixels."""
+    chunks = list(islice(_chunks(data), _CHEAP_CHUNKS))
+    kinds = [kind for kind, _, _ in chunks]
+    metadata = sum(len(body) for kind, _, body in chunks if kind not in (b"IDAT", b"PLTE", b"tRNS"))
+    if len(chunks) == _CHEAP_CHUNKS or metadata > _CHEAP_METADATA or {b"acTL", b"cICP"} & set(kinds):
+        return None
+    if kinds.count(b"IHDR") != 1 or len(header := find_chunk(data, b"IHDR")) != 13 or needs_libpng(data):
+        return None
+    width, height = struct.unpack_from(">II", header)
+    return int(40 * width * height + len(data))
+
+
+def drop_damaged_metadata(data: bytes) -> bytes:
+    """The file without the optional chunks whose checksum is wrong, which viewers pass over."""
+    parts, start = [], 0
+    for kind, position, body in _header_chunks(data):
+        end = position + 12 + len(body)
+        if kind[:1].islower() and zlib.crc32(body, zlib.crc32(kind)).to_bytes(4) != data[end - 4 : end]:
+            parts.append(data[start:position])
+            start = end
+    return b"".join([*parts, data[start:]]) if parts else data
 
 
 def can_stream(image: ImageFile.ImageFile) -> bool:
@@ -41,9 +98,6 @@ def stream_png(image: ImageFile.ImageFile, data: bytes, rows: int) -> Iterator[I
 def _inflate(data: bytes, position: int) -> Iterator[bytes]:
     """The contents of the run of IDAT chunks that begins at `position`."""
     inflater = zlib.decompressobj()
-    while data[position + 4 : position + 8] == b"IDAT":
-        (length,) = struct.unpack_from(">I", data, position)
-        chunk = memoryview(data)[position + 8 : position + 8 + length]
-        for start in range(0, len(chunk), _PIECE):
-            yield inflater.decompress(chunk[start : start + _PIECE])
-        position += 12 + length
+    for _, _, body in takewhile(lambda chunk: chunk[0] == b"IDAT", _chunks(data, position)):
+        for start in range(0, len(body), _PIECE):
+            yield inflater.decompress(body[start : start + _PIECE])
