@@ -23,8 +23,9 @@ def _stop_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    from retrieval.services import workers  # Importing the app has set Django up.
+    from retrieval.services import startup, workers  # Importing the app has set Django up.
 
+    startup.guard_data_folder()
     workers.give_way()
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]  # They are another program's, and Celery would put them before our settings.

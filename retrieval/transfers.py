@@ -24,10 +24,6 @@ def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -
         yield from sources.from_upload(path or "unnamed", cast(BinaryIO, file.file))
 
 
-def uploaded_picture(file: UploadedFile) -> tuple[str, bytes]:
-    return str(file), single.read_picture(str(file), cast(BinaryIO, file))
-
-
 def uploaded_sheet(file: UploadedFile) -> tuple[str, bytes]:
     return names.storable(str(file)), single.read_sheet(str(file), cast(BinaryIO, file))
 

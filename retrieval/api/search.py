@@ -8,7 +8,7 @@ from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.services import choice, collections, examples, search
 from retrieval.services.search_options import SearchOptions
-from retrieval.transfers import csv_download, uploaded_picture
+from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.regions import Box
 
@@ -84,8 +84,5 @@ def _examples(
 ) -> list[examples.Example]:
     """`box` is for the first of them."""
     examples.check_count(len(files or ()))
-    uploaded = [
-        examples.from_bytes(*uploaded_picture(file), None if place else box)
-        for place, file in enumerate(files or ())
-    ]
+    uploaded = [examples.from_file(file, None if place else box) for place, file in enumerate(files or ())]
     return uploaded + examples.from_references(user, [str(pk) for pk in ids])

@@ -7,13 +7,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
+from typing import BinaryIO, cast
 
 import numpy as np
 from django.contrib.auth.models import User
+from django.core.files import File
 from django.utils import timezone
 
 from retrieval import limits
 from retrieval.errors import NotFoundError, UserError, about
+from retrieval.files import single
 from retrieval.models import Collection, Image, LooseFile, QueryPicture
 from retrieval.vision import decoding, regions
 from retrieval.vision.picture import WORKING_SIDE, Floats, Picture
@@ -65,8 +68,19 @@ def from_bytes(name: str, data: bytes, box: Box | None = None) -> Example:
     return Example(sha256, name, lambda box: picture)
 
 
-def keep(user: User, name: str, data: bytes) -> Example:
+def from_file(file: File, box: Box | None = None) -> Example:
+    """Reads the file once there is room for it in memory."""
+    with decoding.hold_file(file.size):
+        return from_bytes(str(file), single.read_picture(str(file), cast(BinaryIO, file)), box)
+
+
+def keep(user: User, file: File) -> Example:
     """Stores an uploaded query for a while, outside any collection, so that its user's URLs can name it."""
+    with decoding.hold_file(file.size):
+        return _keep(user, str(file), single.read_picture(str(file), cast(BinaryIO, file)))
+
+
+def _keep(user: User, name: str, data: bytes) -> Example:
     example = from_bytes(name, data)
     [note] = originals.note_loose([example.sha256], keep=QUERY_LIFETIME)
     QueryPicture.objects.create(user=user, file_id=note, size=len(data))

@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from retrieval.models import Collection
-from retrieval.services import accounts, learned, progress, upgrades, workers
+from retrieval.services import accounts, learned, progress, renditions, upgrades, workers
 from retrieval.services.accounts import Role
 from retrieval.services.categories import CategorySize
 from retrieval.services.filters import ImageFilter
@@ -43,7 +43,12 @@ def can_edit(user: User) -> bool:
 
 @register.filter
 def thumbnail(sha256: str) -> str:
-    return _address("thumbnail", "0" * 64).format(sha256)
+    return f"{_address('thumbnail', '0' * 64).format(sha256)}?v={renditions.VERSION}"
+
+
+@register.filter
+def preview(sha256: str) -> str:
+    return f"{_address('preview', '0' * 64).format(sha256)}?v={renditions.VERSION}"
 
 
 @register.filter

@@ -11,7 +11,7 @@ from retrieval.vision.illustrations import ILLUSTRATIONS
 
 from .base import page
 
-# The address holds the content hash, so what it stands for never changes.
+# The address holds the content hash and the renditions' version, so what it stands for never changes.
 for_good = cache_control(private=True, max_age=365 * 24 * 3600, immutable=True)
 
 

@@ -15,7 +15,7 @@ from retrieval.services import access, choice, examples
 from retrieval.services import search as service
 from retrieval.services.accounts import Role
 from retrieval.services.search_options import SearchOptions
-from retrieval.transfers import csv_download, uploaded_picture
+from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
@@ -80,7 +80,7 @@ def upload_query(request: HttpRequest, collection: Collection) -> HttpResponse:
     for name in ("page",) if "add" in request.POST else ("page", "like", "unlike", "box"):
         query.pop(name, None)
     for file in files:
-        query.appendlist("like", examples.keep(cast(User, request.user), *uploaded_picture(file)).reference)
+        query.appendlist("like", examples.keep(cast(User, request.user), file).reference)
     return redirect(reverse("search", args=[collection.slug], query=query))
 
 

@@ -5,7 +5,7 @@ import re
 from retrieval.services import examples
 from tests import pictures
 from tests.app.evaluations import LINE, plant
-from tests.app.helpers import ids
+from tests.app.helpers import ids, upload
 
 
 def verdicts(response):
@@ -31,7 +31,7 @@ def test_each_row_is_the_search_of_its_method(album, viewer):
 
 def test_a_query_with_no_category_is_judged_by_the_one_chosen(album, viewer):
     asked = {
-        "like": examples.keep(viewer.user, "new.jpg", pictures.photograph("cat", 5)).reference,
+        "like": examples.keep(viewer.user, upload("new.jpg", pictures.photograph("cat", 5))).reference,
         "method": "hu",
         "k": 20,
     }

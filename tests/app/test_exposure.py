@@ -42,9 +42,9 @@ def test_a_query_picture_is_its_uploaders_alone(album, viewer, administrator):
 
 def test_a_users_oldest_queries_make_room_for_new_ones(viewer, editor, monkeypatch):
     monkeypatch.setattr(examples, "KEPT_QUERIES", 2)
-    examples.keep(editor.user, "theirs.png", noise(9))
+    examples.keep(editor.user, upload("theirs.png", noise(9)))
     for seed in (1, 2, 1, 3, 3):
-        examples.keep(viewer.user, "mine.png", noise(seed))
+        examples.keep(viewer.user, upload("mine.png", noise(seed)))
     originals.sweep()
     assert [seed for seed in (1, 2, 3, 9) if originals.exists(originals.digest(noise(seed)))] == [1, 3, 9]
 
