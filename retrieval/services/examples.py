@@ -26,8 +26,6 @@ from retrieval.vision.regions import Box
 from . import access, originals, renditions
 
 QUERY_LIFETIME = timedelta(days=7)
-KEPT_QUERIES = 500
-KEPT_QUERY_BYTES = 1024 * limits.MB
 _CACHED = 64
 
 
@@ -98,7 +96,7 @@ def _enforce_quota(user: User) -> None:
     for pk, sha256, size in own.order_by("-id").values_list("id", "sha256", "query__size"):
         repeated = sha256 in sizes
         sizes[sha256] = size
-        if repeated or len(sizes) > KEPT_QUERIES or sum(sizes.values()) > KEPT_QUERY_BYTES:
+        if repeated or len(sizes) > limits.KEPT_QUERIES or sum(sizes.values()) > limits.KEPT_QUERY_BYTES:
             expired.append(pk)
     LooseFile.objects.filter(id__among=expired).update(keep_until=timezone.now())
 

@@ -3,6 +3,7 @@
 import gc
 import tracemalloc
 
+from retrieval import limits
 from retrieval.services import changes, examples, originals
 from tests.app.helpers import ids, upload
 from tests.pictures import noise, photograph
@@ -41,7 +42,7 @@ def test_a_query_picture_is_its_uploaders_alone(album, viewer, administrator):
 
 
 def test_a_users_oldest_queries_make_room_for_new_ones(viewer, editor, monkeypatch):
-    monkeypatch.setattr(examples, "KEPT_QUERIES", 2)
+    monkeypatch.setattr(limits, "KEPT_QUERIES", 2)
     examples.keep(editor.user, upload("theirs.png", noise(9)))
     for seed in (1, 2, 1, 3, 3):
         examples.keep(viewer.user, upload("mine.png", noise(seed)))
