@@ -16,12 +16,14 @@ from retrieval.services.batches import batched
 from retrieval.services.maintenance import export
 
 
-def uploaded_sources(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -> Iterator[sources.Source]:
+def uploaded_sources(
+    files: Sequence[UploadedFile], paths: Sequence[str] = (), names_encoding: str = ""
+) -> Iterator[sources.Source]:
     """An upload's own name has no folders in it; `paths`, one for each file, can bring them."""
     if paths and len(paths) != len(files):
         raise UserError(f"There are {len(files)} files but {len(paths)} paths.")
     for file, path in zip(files, paths or list(map(str, files)), strict=True):
-        yield from sources.from_upload(path or "unnamed", cast(BinaryIO, file.file))
+        yield from sources.from_upload(path or "unnamed", cast(BinaryIO, file.file), names_encoding)
 
 
 def uploaded_sheet(file: UploadedFile) -> tuple[str, bytes]:

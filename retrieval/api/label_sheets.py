@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.http import HttpRequest, StreamingHttpResponse
-from ninja import File, Form, Router, Schema, UploadedFile
+from ninja import Field, File, Form, Router, Schema, UploadedFile
 
+from retrieval.files.labels import ANSWERS, Sheet
 from retrieval.services import changes, collections, label_sheets
 from retrieval.services.accounts import Role
 from retrieval.transfers import csv_download, uploaded_sheet
@@ -20,16 +21,25 @@ class Problem(Schema):
 
 
 class ImportOut(ChangeOut):
-    problems: list[Problem]
+    problems: list[Problem] = Field(..., description="The first rows that were not used.")
+    unused: int = Field(..., description="How many rows were not used.")
+
+
+class Answers(Schema):
+    encoding: str = Field("", description=ANSWERS["encoding"])
+    name_column: str = Field("", description=ANSWERS["name_column"])
+    category_column: str = Field("", description=ANSWERS["category_column"])
+    folder: str = Field("", description=ANSWERS["folder"])
 
 
 @router.post("/collections/{slug}/labels.csv", response=ImportOut, auth=allow(Role.EDITOR))
 def import_labels(
-    request: HttpRequest, slug: str, file: File[UploadedFile], encoding: Form[str] = ""
+    request: HttpRequest, slug: str, file: File[UploadedFile], answers: Form[Answers]
 ) -> dict[str, Any]:
-    name, data = uploaded_sheet(file)
-    change = label_sheets.ImportLabels(name=name, data=data, encoding=encoding)
-    record = changes.apply(collections.by_slug(slug), change, caller(request))
+    """A sheet that leaves a doubt changes nothing: the error names the field that settles it."""
+    collection, (name, data) = collections.by_slug(slug), uploaded_sheet(file)
+    change = label_sheets.match_sheet(collection, name, Sheet(data, **answers.dict()))
+    record = changes.apply(collection, change, caller(request))
     return ChangeOut.from_orm(record).dict() | (record.report or {})
 
 

@@ -10,7 +10,10 @@ from zipfile import ZIP_BZIP2, ZIP_LZMA, ZipExtFile, ZipFile, ZipInfo
 from retrieval import limits
 from retrieval.errors import UserError
 
-from .text import decode_text
+from .clutter import is_clutter
+from .names import UNDECODED, clean_name
+from .questions import QuestionError
+from .text import ZIP_CODE_PAGES, list_readings
 
 _SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS = {".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages", ".numbers", ".key"}
@@ -19,7 +22,6 @@ _UNICODE_PATH_FIELD = 0x7075
 _ENTRY_SIGNATURE = b"PK\x01\x02"
 # The room allowed for an entry in the directory, on average.
 _ENTRY_BYTES = 256
-_CODE_PAGES = ("utf-8", "cp850", "cp866", "cp932", "gb18030", "cp949", "big5hkscs")
 
 
 def is_archive(name: str, start: bytes) -> bool:
@@ -91,17 +93,35 @@ def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
     return data.getvalue()
 
 
-def name_entries(entries: list[ZipInfo]) -> list[str]:
-    """The entries' names as their maker saw them. Windows does not state its code page."""
-    names = [_find_name(entry) for entry in entries]
-    legacy = [name for name in names if isinstance(name, bytes)]
-    text = decode_text(b"\n".join(name.replace(b"\n", b"\r") for name in legacy), _CODE_PAGES)
-    decoded = iter(text.split("\n") if text else (name.decode("cp437") for name in legacy))
-    return [name if isinstance(name, str) else next(decoded) for name in names]
+def name_entries(entries: list[ZipInfo], encoding: str) -> tuple[list[tuple[str, ZipInfo]], UserError | None]:
+    """The entries whose names can be read, and the question to ask if there are others.
+
+    macOS writes UTF-8 without saying so. Windows writes a code page, which only `encoding` can tell.
+    """
+    names = [(_find_name(entry), entry) for entry in entries if not _is_passed_over(entry)]
+    stated = [(name, entry) for name, entry in names if isinstance(name, str)]
+    unstated = {entry: name for name, entry in names if isinstance(name, bytes)}
+    raw = b"\0".join(unstated.values())
+    try:
+        text = raw.decode(
+            encoding if encoding and UNDECODED.search(raw.decode(errors="surrogateescape")) else "utf-8"
+        )
+        return [*stated, *zip(text.split("\0"), unstated, strict=False)], None
+    except UnicodeDecodeError as error:
+        cause = (
+            f"Left out: {len(unstated):,} of its files, whose names are not in {encoding or 'UTF-8'}."
+            " Which encoding are they in?"
+        )
+        return stated, QuestionError(cause, "names_encoding", list_readings(raw, error.start, ZIP_CODE_PAGES))
+
+
+def _is_passed_over(entry: ZipInfo) -> bool:
+    """Folders and clutter, which show in any encoding."""
+    return entry.filename.endswith("/") or is_clutter(clean_name(entry.filename))
 
 
 def _find_name(entry: ZipInfo) -> str | bytes:
-    """Text where the name is in UTF-8, which macOS writes without saying so; else its bytes."""
+    """Text where the name is ASCII or the archive gives it in Unicode; else its bytes."""
     if entry.flag_bits & _UTF8_NAME:
         return entry.filename
     raw = entry.orig_filename.encode("cp437").partition(b"\0")[0]
@@ -111,7 +131,4 @@ def _find_name(entry: ZipInfo) -> str | bytes:
         if kind == _UNICODE_PATH_FIELD and extra[4:9] == struct.pack("<BI", 1, zlib.crc32(raw)):
             return extra[9 : 4 + size].decode(errors="replace")
         extra = extra[4 + size :]
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw
+    return raw.decode() if raw.isascii() else raw

@@ -2,26 +2,36 @@
 
 import re
 import unicodedata
+import zlib
 
 # Control characters, line separators, overrides of writing direction, and undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_DRIVES = re.compile(r"^([A-Za-z]:/)+")
-_SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
-_SYSTEM_FILES = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"}
+UNDECODED = re.compile(r"[\ud800-\udfff]")
+DRIVES = re.compile(r"^([A-Za-z]:[/\\])+")
 
 
-def clean_name(raw: str) -> str:
-    """A relative POSIX path in Unicode NFC that is never empty and never leads upwards."""
+def clean_name(raw: str, distinct: bool = True) -> str:
+    """A relative POSIX path in Unicode NFC that is never empty and never leads upwards.
+
+    What cannot be shown becomes U+FFFD. With `distinct`, a part that lost something so gains a checksum,
+    which keeps it apart from others that now look the same.
+    """
+    if distinct and _UNPRINTABLE.search(raw):
+        raw = "/".join(map(_add_checksum, raw.split("/")))
     text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("\ufffd", raw)).replace("\\", "/")
     path = "/".join(part for part in text.split("/") if part.strip() not in ("", ".", ".."))
-    return _DRIVES.sub("", path) or "unnamed"
+    return DRIVES.sub("", path) or "unnamed"
 
 
-def is_hidden_folder(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+def _add_checksum(part: str) -> str:
+    if not _UNPRINTABLE.search(part):
+        return part
+    checksum = zlib.crc32(part.encode(errors="surrogatepass"))
+    if UNDECODED.search(part):  # In East Asian code pages this byte is half of a letter.
+        part = part.replace("\\", "\ufffd")
+    return re.sub(r"(\.[A-Za-z0-9]+)?\Z", rf"~{checksum:08x}\1", part, count=1)
 
 
-def is_clutter(name: str) -> bool:
-    """Whether a cleaned name is that of something a system left behind."""
-    *folders, file = name.split("/")
-    return file.startswith("._") or file.lower() in _SYSTEM_FILES or any(map(is_hidden_folder, folders))
+def is_tail(short: str, long: str) -> bool:
+    """Whether a path is another one, or the end of it."""
+    return f"/{long}".endswith(f"/{short}")

@@ -4,9 +4,7 @@ import io
 from typing import BinaryIO
 
 from retrieval import limits
-from retrieval.errors import UserError, about
-
-from . import labels
+from retrieval.errors import UserError
 
 
 def read_picture(name: str, file: BinaryIO) -> bytes:
@@ -15,15 +13,6 @@ def read_picture(name: str, file: BinaryIO) -> bytes:
 
 def read_sheet(name: str, file: BinaryIO) -> bytes:
     return _read(name, file, limits.CSV_BYTES)
-
-
-def parse_labels(name: str, data: bytes, encoding: str = "") -> list[labels.LabelRow]:
-    """With no `encoding`, the likeliest is taken."""
-    with about(name):
-        try:
-            return labels.read_labels(data.decode(encoding).encode() if encoding else data)
-        except (LookupError, ValueError) as error:
-            raise UserError(f"It cannot be read in the encoding {encoding!r}.") from error
 
 
 def _read(name: str, file: BinaryIO, limit: int) -> bytes:

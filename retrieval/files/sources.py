@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +15,10 @@ from retrieval import limits
 from retrieval.errors import UserError
 
 from .archives import is_archive, name_entries, open_archive, read_entry
-from .names import clean_name, is_clutter, is_hidden_folder
+from .clutter import is_clutter
+from .names import DRIVES, UNDECODED, clean_name
+from .questions import shorten
+from .text import check_encoding
 
 
 @dataclass(frozen=True)
@@ -24,82 +27,104 @@ class Source:
 
     name: str
     read: Callable[[], bytes]
+    size: int = 0
+    # The name with the chosen folder's own in front, where that is not part of it.
+    long_name: str = ""
+    # Its names when its path is not decoded, under which it may have been stored before.
+    undecoded_names: tuple[str, ...] = ()
+
+    @property
+    def other_names(self) -> set[str]:
+        return {self.long_name, *self.undecoded_names} - {""}
 
 
-def from_path(path: Path) -> Iterator[Source]:
-    """A file under its base name, or what a folder or a ZIP holds under names relative to it."""
+def from_path(path: Path, encoding: str = "") -> Iterator[Source]:
+    """A file under its base name, or what a folder or a ZIP holds under names relative to it.
+
+    `encoding` is that of any names that are not in UTF-8.
+    """
+    check_encoding(encoding)
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
         raise UserError(f"There is no file or folder {str(path)!r}.") from error
     except OSError as error:
         raise UserError(f"{str(path)!r} cannot be read: {error.strerror}.") from error
-    if path.is_dir():
-        return _from_folder(path, "", path.resolve(), set())
-    return _from_disk(path, clean_name(path.name), in_folder=False)
+    if not path.is_dir():
+        return _from_disk(path, path.name, encoding, in_folder=False)
+    folder = Path(os.path.abspath(path)).name  # noqa: PTH100 - a link keeps its own name.
+    found = _from_folder(path, "", encoding, path.resolve(), set())
+    return (replace(each, long_name=clean_name(f"{_decode(folder, encoding)}/{each.name}")) for each in found)
 
 
-def from_upload(name: str, file: BinaryIO) -> Iterator[Source]:
+def from_upload(name: str, file: BinaryIO, encoding: str = "") -> Iterator[Source]:
     """A seekable file, or what it holds if it is a ZIP. A name with a folder in it is kept as in a folder."""
+    check_encoding(encoding)
     cleaned = clean_name(name)
-    return (
-        iter(())
-        if is_clutter(cleaned)
-        else _from_file(file, cleaned, in_folder="/" in cleaned or name.startswith("./"))
-    )
+    if not is_clutter(cleaned):
+        yield from _from_file(file, name, encoding, in_folder="/" in cleaned or name.startswith("./"))
 
 
-def _from_folder(folder: Path, prefix: str, root: Path, seen: set[Path]) -> Iterator[Source]:
+def _from_folder(folder: Path, prefix: str, encoding: str, root: Path, seen: set[Path]) -> Iterator[Source]:
     try:
-        _check_name(prefix)
+        _check_name(clean_name(prefix))
         with _reading():
             children = sorted(folder.iterdir(), key=lambda child: child.name)
     except UserError as error:
         yield _refuse(clean_name(prefix or folder.name), error)
         return
     for child in children:
-        name = clean_name(f"{prefix}/{child.name}")
+        raw = f"{prefix}/{child.name}"
         if not os.path.isdir(child):  # noqa: PTH112 - Path.is_dir raises where it may not look.
-            yield from _from_disk(child, name, in_folder=True)
-        elif not is_hidden_folder(child.name):
+            yield from _from_disk(child, raw, encoding, in_folder=True)
+        elif not is_clutter(f"{clean_name(raw)}/"):
             target = child.resolve()
             leads_back = target.is_relative_to(root) or root.is_relative_to(target)
             if target not in seen and not (child.is_symlink() and leads_back):
                 seen.add(target)
-                yield from _from_folder(child, name, root, seen)
+                yield from _from_folder(child, raw, encoding, root, seen)
 
 
-def _from_disk(path: Path, name: str, in_folder: bool) -> Iterator[Source]:
-    if is_clutter(name):
+def _from_disk(path: Path, raw: str, encoding: str, in_folder: bool) -> Iterator[Source]:
+    if is_clutter(clean_name(raw)):
         return
     try:
         with _reading():
             if not path.is_file():  # Opening a pipe would wait for ever.
                 raise UserError("This is a broken link, a pipe or a device, not a file.")
             with path.open("rb") as file:
-                yield from _from_file(file, name, in_folder)
+                yield from _from_file(file, raw, encoding, in_folder)
     except UserError as error:
-        yield _refuse(name, error)
+        yield _refuse(clean_name(raw), error)
 
 
-def _from_file(file: BinaryIO, name: str, in_folder: bool) -> Iterator[Source]:
+def _from_file(file: BinaryIO, raw: str, encoding: str, in_folder: bool) -> Iterator[Source]:
     file.seek(0)
-    if not is_archive(name, file.read(4)):
-        yield _offer(name, file.seek(0, io.SEEK_END), partial(_read_file, file))
+    if not is_archive(raw, file.read(4)):
+        yield _offer(raw, encoding, file.seek(0, io.SEEK_END), partial(_read_file, file))
         return
     try:
         archive = open_archive(file)
     except UserError as error:
-        yield _refuse(name, error)
+        yield _refuse(clean_name(raw), error)
         return
-    prefix = re.sub(r"(?i)\.zip$", "", name) if in_folder else ""
+    prefix = re.sub(r"(?i)\.zip$", "", raw) if in_folder else ""
     with archive:
-        entries = archive.infolist()
-        for raw, entry in sorted(zip(name_entries(entries), entries, strict=True), key=lambda pair: pair[0]):
-            inner = clean_name(raw)
-            if not raw.endswith(("/", "\\")) and not is_clutter(inner):
+        entries, question = name_entries(archive.infolist(), encoding)
+        if question:
+            yield _refuse(clean_name(raw), question)
+        for inner, entry in sorted(entries, key=lambda pair: pair[0]):
+            if not inner.endswith("\\"):
                 read = partial(_read_unnested, archive, entry)
-                yield _offer(clean_name(f"{prefix}/{inner}"), entry.file_size, read)
+                yield _offer(f"{prefix}/{DRIVES.sub('', inner)}", encoding, entry.file_size, read)
+
+
+def _decode(raw: str, encoding: str) -> str:
+    """A path from the disk, with the parts that the system could not decode read in `encoding`."""
+    return "/".join(
+        os.fsencode(part).decode(encoding, "surrogateescape") if encoding and UNDECODED.search(part) else part
+        for part in raw.split("/")
+    )
 
 
 def _read_file(file: BinaryIO) -> bytes:
@@ -115,21 +140,24 @@ def _read_unnested(archive: ZipFile, entry: ZipInfo) -> bytes:
     return data
 
 
-def _offer(name: str, size: int, read: Callable[[], bytes]) -> Source:
+def _offer(raw: str, encoding: str, size: int, read: Callable[[], bytes]) -> Source:
+    name = clean_name(_decode(raw, encoding))
     try:
         _check_name(name)
         if size > limits.FILE_BYTES:
             raise UserError(f"The file is larger than {limits.FILE_BYTES // limits.MB} MB.")
     except UserError as error:
         return _refuse(name, error)
-    return Source(name, read)
+    return Source(
+        name, read, size, undecoded_names=tuple({clean_name(raw), clean_name(raw, distinct=False)} - {name})
+    )
 
 
 def _refuse(name: str, error: UserError) -> Source:
     def read() -> bytes:
         raise error
 
-    return Source(name if len(name) <= limits.NAME_LENGTH else name[: limits.NAME_LENGTH - 1] + "…", read)
+    return Source(shorten(name, limits.NAME_LENGTH), read)
 
 
 def _check_name(name: str) -> None:

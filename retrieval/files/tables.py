@@ -1,7 +1,6 @@
 """CSV as spreadsheets read and write it."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -13,27 +12,11 @@ from retrieval.errors import UserError
 
 from .text import decode_text
 
-# What Excel and its like save text in, the world over.
-CODE_PAGES = {
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "gb18030": "Simplified Chinese",
-    "big5hkscs": "Traditional Chinese",
-    "cp949": "Korean",
-    "mac-roman": "Macintosh",
-}
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", *CODE_PAGES)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+", re.DOTALL)
+_LINE_LENGTH = 1_000_000
 # A cell that a spreadsheet could run or a reader would trim, or that looks like one already guarded.
 _NEEDS_GUARD = re.compile(r"'*[\s=+\-@＝＋－＠]|.*+(?<=\s)", re.DOTALL)
 
@@ -57,7 +40,7 @@ def _guard(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell
 
 
-def read_csv(data: bytes, is_expected: Callable[[str], bool]) -> Iterator[Row]:
+def read_csv(data: bytes, is_expected: Callable[[str], bool], encoding: str = "") -> Iterator[Row]:
     """The rows that are not blank, their cells trimmed and without the apostrophes of `write_csv`.
 
     The delimiter is the one that a `sep=` line names, else the one that splits off most expected cells.
@@ -66,9 +49,7 @@ def read_csv(data: bytes, is_expected: Callable[[str], bool]) -> Iterator[Row]:
         raise UserError(f"The CSV file is larger than {limits.CSV_BYTES // limits.MB} MB.")
     if data.startswith(_WORKBOOKS):
         raise UserError("This is a workbook or an archive, not a CSV file: save the sheet as CSV UTF-8.")
-    text = decode_text(data, _ENCODINGS)
-    if text is None:
-        raise UserError("The file is not text: save it as CSV UTF-8.")
+    text = decode_text(data, encoding)
     if hint := re.match(r'"?sep=([^\w"\r\n])[^\r\n]*', text, re.IGNORECASE):
         return _parse(text[hint.end() :], hint[1], strict=True)
 
@@ -81,9 +62,7 @@ def read_csv(data: bytes, is_expected: Callable[[str], bool]) -> Iterator[Row]:
 
 
 def _parse(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
+    reader = csv.reader(_split_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for record in reader:
@@ -93,6 +72,14 @@ def _parse(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"Line {line} is not valid CSV ({error}): check its quotation marks.") from error
+
+
+def _split_lines(text: str) -> Iterator[str]:
+    """One at a time: StringIO would copy the text, at four bytes a letter."""
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if line.end() - line.start() > _LINE_LENGTH:
+            raise UserError(f"Line {number} has more than {_LINE_LENGTH:,} characters.")
+        yield line[0]
 
 
 def _unguard(cell: str) -> str:

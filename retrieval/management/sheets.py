@@ -1,9 +1,12 @@
 """Label sheets on the command line."""
 
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 from retrieval.files import single
+from retrieval.files.labels import ANSWERS, Sheet
 from retrieval.models import ChangeRecord, Collection
 from retrieval.services import changes, names
 from retrieval.services.label_sheets import ImportLabels
@@ -11,16 +14,23 @@ from retrieval.services.label_sheets import ImportLabels
 from .terminal import printable
 
 
-def read_sheet(path: Path, encoding: str) -> ImportLabels:
+def add_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("where the label file leaves a doubt")
+    for option, meaning in ANSWERS.items():
+        group.add_argument(f"--{option.replace('_', '-')}", default="", help=meaning)
+
+
+def read_sheet(path: Path, options: dict[str, Any]) -> tuple[str, Sheet]:
     with path.open("rb") as file:
         data = single.read_sheet(str(path), file)
-    single.parse_labels(str(path), data, encoding)  # so that a bad one stops the command at once
-    return ImportLabels(name=names.storable(path.name), data=data, encoding=encoding)
+    return names.storable(path.name), Sheet(data, **{option: options[option] for option in ANSWERS})
 
 
-def import_sheet(collection: Collection, sheet: ImportLabels) -> ChangeRecord:
-    """Labels the collection, and lists the rows that were not used on standard error."""
-    record = changes.apply(collection, sheet)
-    for problem in (record.report or {})["problems"]:
-        print(printable("Labels, line {line}: {name}: {reason}".format(**problem)), file=sys.stderr)
+def import_sheet(collection: Collection, change: ImportLabels) -> ChangeRecord:
+    """Labels the collection, and lists the first rows that were not used on standard error."""
+    record = changes.apply(collection, change)
+    for problem in change.problems:
+        print(printable(f"Labels, line {problem.line}: {problem.name}: {problem.reason}"), file=sys.stderr)
+    if change.unused > len(change.problems):
+        print(f"Labels: {change.unused:,} rows in all were not used.", file=sys.stderr)
     return record

@@ -1,16 +1,19 @@
 """Adds files to a collection. Once this returns they are stored for good; extraction follows."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import PurePosixPath
 
+from django.db.models import Q
 from django.utils import timezone
 
 from retrieval import limits
 from retrieval.errors import UserError
+from retrieval.files.names import is_tail
+from retrieval.files.questions import QuestionError
 from retrieval.files.sources import Source
 from retrieval.models import Collection, Image, LooseFile
 from retrieval.vision import decoding
@@ -25,6 +28,7 @@ BATCH_BYTES = 32 * limits.MB
 class Refusal:
     name: str
     reason: str
+    question: QuestionError | None = None
 
 
 @dataclass
@@ -34,6 +38,8 @@ class Report:
     # How many of the skipped files are in the bin.
     binned: int = 0
     failed: list[Refusal] = field(default_factory=list)
+    # `Source.long_name` of the added and the skipped, by id.
+    long_names: dict[int, str] = field(default_factory=dict)
 
     @property
     def seen(self) -> int:
@@ -62,6 +68,7 @@ class _Arrival:
     image: Image
     data: bytes
     category: str
+    source: Source
 
 
 def add_files(
@@ -70,17 +77,37 @@ def add_files(
     labels: Labels,
     progress: Callable[[Report], None] = lambda report: None,
     attempt: Callable[[Callable[[], Report]], Report] = operator.call,
+    dropped_at: datetime | None = None,
 ) -> Report:
-    """`attempt` runs the storing of a batch, which is safe to repeat."""
+    """`attempt` runs the storing of a batch, which is safe to repeat.
+
+    `dropped_at` is when the drop began that these files are part of. See `_find_stored`.
+    """
     if names.tidy(labels.category):
         names.checked(labels.category, "category")
-    report = Report()
-    for batch in _batches(_read(collection, sources, labels, report)):
-        stored = attempt(partial(_store, collection, batch))
+    report, began = Report(), dropped_at or timezone.now()
+    batch: list[_Arrival] = []
+
+    def store_batch() -> None:
+        stored = attempt(partial(_store, collection, batch, began, bool(dropped_at)))
+        batch.clear()
         report.added += stored.added
         report.skipped += stored.skipped
         report.binned += stored.binned
+        report.long_names |= stored.long_names
         progress(report)
+
+    for source in sources:
+        with decoding.hold_file(source.size):  # A large file ends its batch, and so is let go of in here.
+            try:
+                batch.append(_read(collection, source, labels))
+            except UserError as error:
+                question = error if isinstance(error, QuestionError) else None
+                report.failed.append(Refusal(source.name, str(error), question))
+            if len(batch) == BATCH_FILES or sum(each.image.size for each in batch) > BATCH_BYTES:
+                store_batch()
+    if batch:
+        store_batch()
     return report
 
 
@@ -93,62 +120,75 @@ def settle(collection: Collection, report: Report) -> None:
     report.added = [pk for pk in report.added if pk not in set_aside]
 
 
-def _read(
-    collection: Collection, sources: Iterable[Source], labels: Labels, report: Report
-) -> Iterator[_Arrival]:
-    for source in sources:
-        try:
-            data = source.read()
-            header = decoding.probe(data)
-        except UserError as error:
-            report.failed.append(Refusal(source.name, str(error)))
-            continue
-        image = Image(
-            collection=collection,
-            name=source.name,
-            sha256=originals.digest(data),
-            size=len(data),
-            width=header.width,
-            height=header.height,
-            format=header.format,
-            media_type=header.media_type,
-            frames=header.frames,
-            added_at=timezone.now(),
-        )
-        yield _Arrival(image, data, labels.of(source.name))
+def _read(collection: Collection, source: Source, labels: Labels) -> _Arrival:
+    data = source.read()
+    header = decoding.probe(data)
+    image = Image(
+        collection=collection,
+        name=source.name,
+        sha256=originals.digest(data),
+        size=len(data),
+        width=header.width,
+        height=header.height,
+        format=header.format,
+        media_type=header.media_type,
+        frames=header.frames,
+        added_at=timezone.now(),
+    )
+    return _Arrival(image, data, labels.of(source.name), source)
 
 
-def _batches(arrivals: Iterable[_Arrival]) -> Iterator[list[_Arrival]]:
-    batch: list[_Arrival] = []
-    for arrival in arrivals:
-        batch.append(arrival)
-        if len(batch) == BATCH_FILES or sum(each.image.size for each in batch) > BATCH_BYTES:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
-
-
-def _store(collection: Collection, batch: list[_Arrival]) -> Report:
+def _store(collection: Collection, batch: list[_Arrival], began: datetime, dropped: bool) -> Report:
     report = Report()
     files = {arrival.image.sha256: arrival.data for arrival in batch}
     notes = originals.note_loose(files, keep=timedelta(hours=1))
     for sha256, data in files.items():
         originals.ensure(sha256, data)
     with changes.in_order(collection):
-        _insert(collection, batch, report)
+        _insert(collection, batch, _find_stored(collection, batch, began, dropped), report)
         LooseFile.objects.filter(id__in=notes).delete()
     return report
 
 
-def _insert(collection: Collection, batch: list[_Arrival], report: Report) -> None:
+def _find_stored(
+    collection: Collection, batch: list[_Arrival], began: datetime, dropped: bool
+) -> dict[tuple[str, str], Image]:
+    """The pictures that these files are already stored as, by the files' names and hashes.
+
+    A folder's files get other names by another way in. So a picture from before `began` also counts under a
+    source's other names or, for a drop, under its path with more or fewer folders in front.
+    """
+    sources = {(arrival.image.name, arrival.image.sha256): arrival.source for arrival in batch}
     alike = collection.images.filter(
-        name__in={arrival.image.name for arrival in batch},
-        sha256__in={arrival.image.sha256 for arrival in batch},
+        name__in={name for name, _ in sources}, sha256__in={h for _, h in sources}
     )
     known = {
         (image.name, image.sha256): image for image in alike.only("collection", "name", "sha256", "status")
     }
+
+    wanted = {
+        key: source
+        for key, source in sources.items()
+        if key not in known and (source.other_names or (dropped and "/" in source.name))
+    }
+    named = Q(name__in={name for source in wanted.values() for name in source.other_names})
+    if dropped:
+        named |= Q(*(Q(name__endswith=PurePosixPath(name).name) for name, _ in wanted), _connector=Q.OR)
+    # Not by collection, which would make SQLite walk all of it.
+    earlier = Image.objects.filter(named, sha256__in={sha256 for _, sha256 in wanted}, added_at__lt=began)
+    for image in earlier.only("collection", "name", "sha256", "status"):
+        for (name, sha256), source in wanted.items():
+            if (image.sha256, image.collection_id) == (sha256, collection.pk) and (
+                image.name in source.other_names
+                or (dropped and (is_tail(image.name, name) or is_tail(name, image.name)))
+            ):
+                known.setdefault((name, sha256), image)
+    return known
+
+
+def _insert(
+    collection: Collection, batch: list[_Arrival], known: dict[tuple[str, str], Image], report: Report
+) -> None:
     new, retried = [], []
     for arrival in batch:
         image = known.setdefault((arrival.image.name, arrival.image.sha256), arrival.image)
@@ -160,13 +200,19 @@ def _insert(collection: Collection, batch: list[_Arrival], report: Report) -> No
         else:
             report.skipped += 1
             report.binned += image.status == Image.Status.BINNED
-    if not new and not retried:
-        return
+    if new or retried:
+        _add(collection, new, retried)
+        report.added += [*(arrival.image.pk for arrival in new), *retried]
+    for arrival in batch:
+        if arrival.source.long_name:
+            report.long_names[known[arrival.image.name, arrival.image.sha256].pk] = arrival.source.long_name
+
+
+def _add(collection: Collection, new: list[_Arrival], retried: list[int]) -> None:
     collection.touch()
     category_ids = categories.ids_for(collection, {arrival.category for arrival in new})
     for arrival in new:
         arrival.image.pk = None  # An attempt that was rolled back gave it one.
         arrival.image.category_id = category_ids[arrival.category]
-    report.added += [image.pk for image in Image.objects.bulk_create(arrival.image for arrival in new)]
+    Image.objects.bulk_create(arrival.image for arrival in new)
     Image.objects.filter(id__in=retried).retry()
-    report.added += retried

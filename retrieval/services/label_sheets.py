@@ -1,58 +1,95 @@
 """Labelling a collection from a CSV file, and writing its labels to one."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
 
+from django.core import signing
 from django.template.defaultfilters import pluralize
-from pydantic import ConfigDict
 
-from retrieval import limits
-from retrieval.files import labels, single
-from retrieval.models import Collection
+from retrieval.errors import NotFoundError, UserError, about
+from retrieval.files import labels
+from retrieval.files.labels import Problem, Sheet
+from retrieval.files.sources import Source
+from retrieval.models import Collection, Image
 
-from . import names
+from . import names, originals
 from .changes import Change, Edit, Outcome
-from .changes.ordering import AT_ONCE
 
-# How many of a label file's unused rows are listed.
-LISTED = 1000
+# How long a sheet waits for an answer.
+KEPT = timedelta(days=1)
 
 
 class ImportLabels(Change):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    """What a sheet was found to say. Reading it can take long, and is over before anything is locked."""
 
     name: str
-    data: bytes
-    encoding: str
+    categories: dict[int, str]
+    problems: list[Problem]
+    unused: int
 
     def size(self, collection: Collection) -> int:
-        """Even one row is held against every name."""
-        return max(self.data.count(b"\n"), collection.images.live()[: AT_ONCE + 1].count())
+        return len(self.categories)
 
     def make(self, edit: Edit) -> Outcome:
-        wanted, problems = _match(edit.collection, single.parse_labels(self.name, self.data, self.encoding))
-        count = edit.label(wanted)
+        count = edit.label(self.categories)
         report = {
-            "categories": sorted(set(wanted.values()) - {""})[:31],
-            "problems": [asdict(replace(each, name=names.storable(each.name))) for each in problems[:LISTED]],
-            "unused": len(problems),
+            "categories": sorted(set(self.categories.values()) - {""})[:31],
+            "problems": [asdict(problem) for problem in self.problems],
+            "unused": self.unused,
         }
         return Outcome(f"Changed {count:,} label{pluralize(count)} from {self.name}.", report)
 
 
-def _match(
-    collection: Collection, rows: list[labels.LabelRow]
-) -> tuple[dict[int, str], list[labels.Problem]]:
-    too_long = f"Its category has more than {limits.TITLE_LENGTH} characters."
-    refused = {
-        row.line: labels.Problem(row.line, row.name, too_long)
-        for row in rows
-        if len(names.tidy(row.category)) > limits.TITLE_LENGTH
-    }
-    rows = [row for row in rows if row.line not in refused]
-    matches = labels.match_rows(rows, collection.images.live().values_list("id", "name", "sha256"))
-    wanted = {pk: names.tidy(category) for pk, category in matches.categories.items()}
-    return wanted, sorted([*refused.values(), *matches.problems], key=lambda problem: problem.line)
+def match_sheet(
+    collection: Collection, name: str, sheet: Sheet, long_names: Mapping[int, str] | None = None
+) -> ImportLabels:
+    """The change that a sheet asks for. `long_names` are further names for pictures, by id."""
+    pictures, absent = [], set()
+    for pk, own, sha256, status in collection.images.values_list("id", "name", "sha256", "status").iterator():
+        pictures.append((pk, own, sha256))
+        if long_names and pk in long_names:
+            pictures.append((pk, long_names[pk], sha256))
+        if status != Image.Status.LIVE:
+            absent.add(pk)
+    with about(name):
+        matches = labels.match_sheet(sheet, pictures, absent)
+    categories = {pk: names.tidy(category) for pk, category in matches.categories.items()}
+    return ImportLabels(name=name, categories=categories, problems=matches.problems, unused=matches.unused)
+
+
+def check_sheet(collection: Collection | None, name: str, sheet: Sheet, coming: Iterable[Source]) -> None:
+    """Raises what `match_sheet` would once these files are added. Reads only those whose content matters."""
+    stored = collection.images.live().values_list("name", "sha256") if collection else []
+    ids = {key: number for number, key in enumerate(stored)}
+    pictures, stored_names = [(number, *key) for key, number in ids.items()], {own for own, _ in ids}
+    with about(name):
+        gives_hashes = any(row.sha256 for row in sheet.rows())
+        for number, source in enumerate(coming, len(ids)):
+            known_as, sha256 = {source.name, *source.other_names}, ""
+            if gives_hashes or known_as & stored_names:
+                with suppress(UserError):  # It will be refused, with its cause.
+                    sha256 = originals.digest(source.read())
+            pk = next((ids[own, sha256] for own in known_as if (own, sha256) in ids), number)
+            pictures += [(pk, own, sha256) for own in (source.name, source.long_name) if own]
+        labels.match_sheet(sheet, pictures)
+
+
+def keep_sheet(name: str, data: bytes) -> str:
+    """Stores a file while its user answers a question about it. Returns the reference for `fetch_sheet`."""
+    sha256 = originals.digest(data)
+    originals.note_loose([sha256], keep=KEPT)
+    originals.ensure(sha256, data)
+    return signing.dumps([name, sha256], salt=__name__)
+
+
+def fetch_sheet(reference: str) -> tuple[str, bytes]:
+    try:
+        name, sha256 = signing.loads(reference, salt=__name__, max_age=KEPT)
+        return name, originals.read(sha256)
+    except (signing.BadSignature, FileNotFoundError) as error:
+        raise NotFoundError("That label file is no longer kept. Choose it again on Categories.") from error
 
 
 def export_csv(collection: Collection) -> Iterator[str]:

@@ -7,6 +7,9 @@ const PAUSES = [1000, 3000, 8000];
 
 const form = document.getElementById("upload");
 const [report, summary, bar, refused, retry] = ["report", "summary", "sent", "refused", "retry"].map((id) => document.getElementById(id));
+const clutter = new RegExp(form.dataset.clutter, "i");
+// How far the server's clock is ahead of this one.
+const clockOffset = Date.parse(form.dataset.now) - performance.timeOrigin - performance.getEntriesByType("navigation")[0].responseStart;
 const queue = [];
 const stuck = [];
 const underWay = new Map();
@@ -33,6 +36,8 @@ function post(batch) {
   const body = new FormData();
   body.append("category", batch.category);
   body.append("by_folder", batch.byFolder);
+  body.append("dropped_at", batch.droppedAt);
+  body.append("names_encoding", batch.encoding ?? "");
   for (const { file, path } of batch.items) {
     body.append("files", file, "file");
     body.append("paths", path);
@@ -54,10 +59,28 @@ function post(batch) {
 
 function refuse({ name, reason }) {
   const [item, title] = [document.createElement("li"), document.createElement("strong")];
-  title.textContent = name.replace(/^\.\//, "");
+  title.textContent = name;
   item.append(title, ` ${reason}`);
   refused.append(item);
   tally.refused += 1;
+  return item;
+}
+
+// Shows how a ZIP's names would read in each encoding, and sends it again with the one that is chosen.
+function ask(batch, { name, question }) {
+  const item = refuse({ name, reason: question.cause });
+  item.append(document.getElementById("question").content.cloneNode(true));
+  const [select, button] = [item.querySelector("select"), item.querySelector("button")];
+  for (const { value, title, sample } of question.choices) select.add(new Option(`${sample} — ${title}`, value));
+  select.addEventListener("change", () => (button.disabled = !select.value));
+  button.addEventListener("click", () => {
+    batch.refusals.forEach((each) => each.remove());
+    tally.refused -= batch.refusals.length;
+    tally.bytes += batch.bytes;
+    queue.push({ ...batch, encoding: select.value });
+    start();
+  });
+  return item;
 }
 
 const cannotRead = (path, error) => refuse({ name: path, reason: `The browser could not read it: ${error.message}` });
@@ -80,8 +103,13 @@ async function send(batch) {
     stuck.push(batch, ...(answer.status === 413 ? [] : queue.splice(0)));
     return;
   }
-  for (const key of ["added", "skipped", "binned"]) tally[key] += answer.response[key];
-  answer.response.failed.forEach(refuse);
+  const { added, skipped, binned, failed } = answer.response;
+  // What an earlier sending of the batch stored or found is counted already.
+  tally.added += added;
+  tally.skipped += skipped - (batch.stored ?? 0);
+  tally.binned += binned - (batch.binned ?? 0);
+  const refusals = failed.map((each) => (each.question ? ask(batch, each) : refuse(each)));
+  Object.assign(batch, { stored: added + skipped, binned, refusals });
   tally.sentBytes += batch.bytes;
   if (!document.querySelector("#status progress")) document.body.dispatchEvent(new Event("uploaded"));
 }
@@ -102,31 +130,30 @@ function start() {
 }
 
 function add(items) {
-  // Names start below a single folder, as they do for `cbir ingest`, so bringing it again finds them.
-  const parts = items.map(({ path }) => path.split("/"));
-  const rooted = parts.every((each) => each.length > 1 && each[0] === parts[0][0]);
-  const flat = rooted && parts.every((each) => each.length === 2 || /^[.@_]/.test(each[1]));
-  const byFolder = form.elements.by_folder.checked;
-  const category = form.elements.category.value || (flat && byFolder && parts[0]?.[0].slice(0, 200)) || "";
+  const droppedAt = new Date(Date.now() + clockOffset).toISOString();
+  const [category, byFolder] = [form.elements.category.value, form.elements.by_folder.checked];
   let batch = null;
-  items.forEach(({ file }, index) => {
-    const path = rooted ? [".", ...parts[index].slice(1)].join("/") : parts[index].join("/");
-    if (file.size > form.dataset.megabytes * 2 ** 20 && !/\.zip$/i.test(path)) {
-      return refuse({ name: path, reason: `The file is larger than ${form.dataset.megabytes} MB.` });
+  for (const { file, path } of items.filter((item) => !clutter.test(item.path))) {
+    const isZip = /\.zip$/i.test(path);
+    if (file.size > form.dataset.megabytes * 2 ** 20 && !isZip) {
+      refuse({ name: path, reason: `The file is larger than ${form.dataset.megabytes} MB.` });
+      continue;
     }
-    if (!batch || batch.items.length === BATCH_FILES || batch.bytes + file.size > BATCH_BYTES) {
-      batch = { items: [], bytes: 0, category, byFolder };
+    // A ZIP goes by itself, since it may have to be sent again with an answer.
+    if (!batch || isZip || batch.isZip || batch.items.length === BATCH_FILES || batch.bytes + file.size > BATCH_BYTES) {
+      batch = { items: [], bytes: 0, category, byFolder, droppedAt, isZip };
       queue.push(batch);
     }
     batch.items.push({ file, path });
     batch.bytes += file.size;
     tally.bytes += file.size;
-  });
+  }
   start();
 }
 
 async function walk(entry) {
   const path = entry.fullPath.slice(1);
+  if (clutter.test(entry.isFile ? path : `${path}/`)) return [];
   try {
     if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
     const reader = entry.createReader();

@@ -1,11 +1,14 @@
 """Importing and exporting labels as a CSV file."""
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from retrieval.errors import UserError
+from retrieval.files.labels import ANSWERS, Sheet
+from retrieval.files.questions import QuestionError
 from retrieval.models import Collection
-from retrieval.services import label_sheets, names
+from retrieval.services import label_sheets
 from retrieval.services.accounts import Role
 from retrieval.transfers import csv_download, uploaded_sheet
 
@@ -13,15 +16,34 @@ from . import changes
 from .base import page
 
 
-@page(Role.EDITOR, "POST")
+@page(Role.EDITOR, "GET", "POST")
 def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
-    files = request.FILES.getlist("file")
-    if not files:
+    """Imports a posted file. One that leaves a doubt is kept, and GET shows the question about it."""
+    form = request.POST if request.method == "POST" else request.GET
+    # A typed answer comes after the ticked one, and counts.
+    answers = {option: next(filter(None, reversed(form.getlist(option))), "") for option in ANSWERS}
+    reference = form.get("sheet", "")
+    if files := request.FILES.getlist("file"):
+        name, data = uploaded_sheet(files[0])
+    elif reference:
+        name, data = label_sheets.fetch_sheet(reference)
+    else:
         raise UserError("Choose a CSV file.")
-    (name, data), encoding = uploaded_sheet(files[0]), names.storable(request.POST.get("encoding", ""))
-    return changes.make(
-        request, collection, label_sheets.ImportLabels(name=name, data=data, encoding=encoding)
-    )
+    question = None
+    try:
+        change = label_sheets.match_sheet(collection, name, Sheet(data, **answers))
+    except UserError as error:
+        if not isinstance(error.__cause__, QuestionError):
+            raise
+        question = error.__cause__
+    if request.method == "GET":
+        context = {"collection": collection, "name": name, "given": answers | {"sheet": reference}}
+        asked = {"question": question, "meaning": ANSWERS[question.option]} if question else {}
+        return render(request, "label_sheet_question.html", context | asked)
+    if question:
+        query = answers | {"sheet": label_sheets.keep_sheet(name, data) if files else reference}
+        return redirect(reverse("import-labels", args=[collection.slug], query=query))
+    return changes.make(request, collection, change)
 
 
 @page(Role.EDITOR)

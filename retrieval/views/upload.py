@@ -1,7 +1,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from retrieval import limits
+from retrieval.files.clutter import CLUTTER
 from retrieval.models import Collection
 from retrieval.services import ingest
 from retrieval.services.accounts import Role
@@ -13,12 +15,15 @@ from .base import page
 @page(Role.EDITOR, "GET", "POST")
 def upload(request: HttpRequest, collection: Collection) -> HttpResponse:
     """With JavaScript, the page sends its files to the API in batches instead of posting here."""
-    report = None
+    context = {
+        "collection": collection,
+        "megabytes": limits.FILE_BYTES // limits.MB,
+        "clutter": CLUTTER.pattern,
+        "now": timezone.now(),
+    }
     if request.method == "POST":
         labels = ingest.Labels(request.POST.get("category", ""), "by_folder" in request.POST)
-        report = ingest.add_files(collection, uploaded_sources(request.FILES.getlist("files")), labels)
-    return render(
-        request,
-        "upload.html",
-        {"collection": collection, "report": report, "megabytes": limits.FILE_BYTES // limits.MB},
-    )
+        files = uploaded_sources(request.FILES.getlist("files"), (), request.POST.get("names_encoding", ""))
+        context["report"] = report = ingest.add_files(collection, files, labels)
+        context["question"] = next((each.question for each in report.failed if each.question), None)
+    return render(request, "upload.html", context)

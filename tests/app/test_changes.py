@@ -57,7 +57,7 @@ def test_a_large_selection_is_changed_by_a_job_and_undone_by_another(album, edit
 
 
 def test_a_label_file_for_a_large_collection_ends_on_its_report(album, editor):
-    sheet = upload("labels.csv", "name,category\ncat/1.jpg,Kätzchen\nnone.jpg,dog\n".encode())
+    sheet = upload("labels.csv", "name,category\ncat/1.jpg,Kätzchen\ncat/2.jpg,cat\nnone.jpg,dog\n".encode())
     report = finish(editor, begin(editor, "/c/album/labels/", {"file": sheet})).text
     assert all(
         text in report for text in ("Changed 1 label from", "Kätzchen", "1 row was not used", "none.jpg")

@@ -1,10 +1,16 @@
 import io
+import os
+import sys
 import zipfile
 
+import pytest
+from django.utils import timezone
+
+from retrieval.files.sources import from_path
 from retrieval.models import Feature, Image, LooseFile
 from retrieval.services import deletion, ingest, learned, originals
 from tests.app.helpers import add, extract_all, labels, upload
-from tests.pictures import noise, photograph
+from tests.pictures import noise, photograph, write_folder
 
 
 def test_the_folder_a_file_lies_in_is_its_category(empty):
@@ -96,3 +102,54 @@ def test_the_form_works_without_javascript(empty, editor):
     assert "1 added, 0 already there, 1 refused." in page
     assert "&lt;b&gt;.txt" in page
     assert labels(empty) == {"a.png": "Mine"}
+
+
+def drop(api, files, at=None):
+    """As the page sends one batch."""
+    body = {"files": [upload("file", data) for data in files.values()], "paths": list(files)}
+    body["dropped_at"] = (at or timezone.now()).isoformat()
+    return api.post("/api/v1/collections/empty/images", body).json()["added"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "added"),
+    [
+        *((name, 0) for name in ("set/ant/1.png", "ant/1.png", "1.png", "all/set/ant/1.png")),
+        *((name, 1) for name in ("crab/1.png", "other/ant/1.png", "t/ant/1.png", "ant/11.png")),
+    ],
+)
+def test_a_dropped_file_is_known_with_more_or_fewer_folders_in_front(empty, api, stored, added):
+    add(empty, {stored: noise(1)})
+    assert drop(api, {"set/ant/1.png": noise(1)}) == added
+
+
+def test_a_namesake_with_other_bytes_or_in_another_collection_does_not_hold_back_a_drop(empty, album, api):
+    add(empty, {"1.png": noise(2)})
+    add(album, {"1.png": noise(1)})
+    assert drop(api, {"ant/1.png": noise(1)}) == 1
+
+
+def test_what_is_dropped_with_a_folder_does_not_hold_it_back(empty, api):
+    began = timezone.now()
+    assert [drop(api, {name: noise(1)}, began) for name in ("1.png", "ant/1.png")] == [1, 1]
+
+
+def test_a_dropped_folder_is_known_on_disk_but_a_copy_in_another_folder_is_kept(empty, api, tmp_path):
+    drop(api, {"set/ant/1.png": noise(1)})
+    folder = write_folder(tmp_path / "set", {"ant/1.png": noise(1), "copy/ant/1.png": noise(1)})
+    ingest.add_files(empty, from_path(folder), ingest.Labels())
+    assert labels(empty).keys() == {"set/ant/1.png", "copy/ant/1.png"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not allow such names")
+def test_folders_whose_names_are_not_utf8_get_a_category_each_and_are_added_once(empty, tmp_path):
+    add(empty, {"\ufffd\ufffd/0.png": noise(0)}, by_folder=False)
+    folders = [os.fsdecode(word.encode("cp1251")) for word in ("Уж", "Ёж", "Як")]
+    folder = write_folder(tmp_path / "nas", {f"{name}/{n}.png": noise(n) for n, name in enumerate(folders)})
+    reports = [ingest.add_files(empty, from_path(folder, each), ingest.Labels()) for each in ("", "cp1251")]
+    assert ([len(report.added) for report in reports], empty.categories.count()) == ([2, 0], 2)
+
+
+def test_a_data_folder_is_passed_over(album, empty, data_folder):
+    assert any((data_folder / "originals").iterdir())
+    assert ingest.add_files(empty, from_path(data_folder), ingest.Labels()).seen == 0

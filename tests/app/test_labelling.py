@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from retrieval.models import Collection, Image
 from retrieval.services import categories, changes, collections, deletion, labelling, names, originals
-from tests.app.helpers import add, everything_on, ids, labels, run_jobs, upload
-from tests.pictures import noise, photograph
+from tests.app.helpers import add, everything_on, ids, labels, run_jobs
+from tests.pictures import photograph
 
 API = "/api/v1/collections/album"
 
@@ -93,38 +93,6 @@ def test_categories_are_renamed_merged_and_deleted(album, editor):
     editor.post(f"/c/album/categories/{rocket.pk}/", {"delete": ""})
     assert list(labels(album).values()).count("Café") == 8
     assert set(labels(album).values()) == {"Café", None}
-
-
-def test_a_spreadsheet_file_labels_pictures_and_its_bad_rows_are_reported(album, editor):
-    sheet = "My labels\r\n\r\nFile name;Label\r\ncat\\1.jpg;Möbel\r\n2.jpg;x\r\ngone.jpg;y\r\ncat/3.jpg;"
-    sheet = (sheet + "x" * 201).encode("utf-16")
-    report = editor.post("/c/album/labels/", {"file": upload("labels.csv", sheet)}, follow=True)
-    problems = report.context["change"].report["problems"]
-    assert labels(album)["cat/1.jpg"] == "Möbel"
-    assert [(problem["line"], problem["name"]) for problem in problems] == [
-        (5, "2.jpg"),
-        (6, "gone.jpg"),
-        (7, "cat/3.jpg"),
-    ]
-
-
-def test_an_encoding_can_be_named(album, api):
-    sheet = "cat/1.jpg;סוס".encode("cp1255")
-    assert api.post(f"{API}/labels.csv", {"file": upload("a.csv", sheet), "encoding": "x"}).status_code == 400
-    api.post(f"{API}/labels.csv", {"file": upload("a.csv", sheet), "encoding": "cp1255"})
-    assert labels(album)["cat/1.jpg"] == "סוס"
-
-
-def test_exported_labels_read_back_the_same_and_hold_no_formula(album, api):
-    add(album, {"=1+1.png": noise(1)}, category="@SUM(A1)")
-    add(album, {"=1+1.png": noise(2)}, category="-other")
-    before = set(album.images.values_list("id", "category__name"))
-    exported = b"".join(api.get(f"{API}/labels.csv").streaming_content)
-    assert b'"\'=1+1.png","\'@SUM(A1)"' in exported
-    post(api, f"{API}/labels", {"filter": {}, "category": None})
-    answer = api.post(f"{API}/labels.csv", {"file": upload("labels.csv", exported)}).json()
-    assert (answer["count"], answer["problems"]) == (14, [])
-    assert set(album.images.values_list("id", "category__name")) == before
 
 
 def test_binned_pictures_come_back_with_their_labels(album, editor):

@@ -1,6 +1,7 @@
 import io
 import os
 import struct
+import sys
 import tracemalloc
 import unicodedata
 import zipfile
@@ -13,9 +14,23 @@ from hypothesis import strategies as st
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.files.names import clean_name
+from retrieval.files.questions import QuestionError
 from retrieval.files.sources import from_path, from_upload
+from tests.zips import make_legacy_zip, make_zip
 
-CLUTTER = ["__MACOSX/a/._1.jpg", "a/._1.jpg", ".DS_Store", "a/Thumbs.db", "Desktop.ini", ".git/x/2.jpg"]
+CLUTTER = [
+    *("__MACOSX/a/._1.jpg", "a/._1.jpg", ".DS_Store", "a/Thumbs.db", "Desktop.ini", ".git/x/2.jpg"),
+    *("#recycle/a/1.jpg", "#snapshot/x/1.jpg", "a/@Recycle/1.jpg", "@Recently-Snapshot/x/1.jpg"),
+    *("Lr Previews.lrdata/0/0A/x", "Lr.lrcat", "My.photoslibrary/resources/derivatives/1.jpg"),
+    *("a/1.xmp", "a/1.AAE", "a/1.jpg.supplemental-metadata.json", "a/.trashed-1700000000-1.jpg"),
+    *(f"data/{kind}/ab/{'ab' * 32}" for kind in ("originals", "thumbnails", "previews")),
+    *(
+        "data/cbir.sqlite3",
+        "data/cbir.sqlite3-wal",
+        f"data/quarantine/{'0' * 16}-1.jpg",
+        f"data/indexes/{'0' * 32}/hu-v1-f2.npz",
+    ),
+]
 
 
 def collect(sources):
@@ -29,14 +44,6 @@ def collect(sources):
     return found
 
 
-def make_zip(files, method=zipfile.ZIP_STORED):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", method) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
 def make_folder(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -44,8 +51,8 @@ def make_folder(folder, files):
     return folder
 
 
-def upload(data, name="pictures.zip"):
-    return collect(from_upload(name, io.BytesIO(data)))
+def upload(data, name="pictures.zip", encoding=""):
+    return collect(from_upload(name, io.BytesIO(data), encoding))
 
 
 def patch_directory(data, offset, value):
@@ -60,7 +67,7 @@ def patch_directory(data, offset, value):
         ("C:\\Photos\\a.jpg", "Photos/a.jpg"),
         ("/../../etc/./a.jpg", "etc/a.jpg"),
         ("cafe\u0301.jpg", "café.jpg"),
-        ("a\0\n\x1b\udce9.jpg", "a\ufffd\ufffd\ufffd\ufffd.jpg"),
+        ("a\0\n\x1b\udce9.jpg", "a\ufffd\ufffd\ufffd\ufffd~34781fea.jpg"),
         ("..", "unnamed"),
         ("a..b: <i>.jpg", "a..b: <i>.jpg"),
     ],
@@ -141,20 +148,59 @@ def test_an_office_document_is_not_unpacked():
     assert list(upload(make_zip({"word/document.xml": b""}), "notes.docx")) == ["notes.docx"]
 
 
+@pytest.mark.parametrize("encoding", ["", "cp850"])
+def test_a_zip_from_macos_keeps_its_names(encoding):
+    data = make_legacy_zip(dict.fromkeys([unicodedata.normalize("NFD", "été/forêt.jpg").encode()], b"1"))
+    assert upload(data, encoding=encoding) == {"été/forêt.jpg": b"1"}
+
+
 @pytest.mark.parametrize(
-    ("name", "raw"),
+    ("folder", "encoding"),
     [
-        ("été/forêt.jpg", unicodedata.normalize("NFD", "été/forêt.jpg").encode()),
-        ("Bäume/Größe.jpg", "Bäume/Größe.jpg".encode("cp437")),
-        ("café.jpg", "café.jpg".encode("cp437")),
-        ("maçã/pão.jpg", "maçã/pão.jpg".encode("cp850")),
-        ("лошадь/фото.jpg", "лошадь/фото.jpg".encode("cp866")),
-        ("写真/ねこ.jpg", "写真/ねこ.jpg".encode("cp932")),
+        *(("Bäume", "cp437"), ("maçã", "cp850"), ("żółw", "cp852"), ("kuş", "cp857"), ("γάτα", "cp737")),
+        *(("лошадь", "cp866"), ("表紙", "cp932"), ("风景", "gb18030")),
     ],
 )
-def test_zips_from_macos_and_windows_keep_their_names(name, raw):
-    stand_in = "x" * len(raw)
-    assert upload(make_zip({stand_in: b"1"}).replace(stand_in.encode(), raw)) == {name: b"1"}
+def test_names_in_a_code_page_wait_for_the_user_to_choose_it(folder, encoding):
+    data = make_legacy_zip(dict.fromkeys([f"{folder}/1.jpg".encode(encoding), b"plain.jpg"], b"1"))
+    held, plain = from_upload("old.zip", io.BytesIO(data))
+    with pytest.raises(QuestionError, match="--names-encoding") as asked:
+        held.read()
+    assert (held.name, plain.name) == ("old.zip", "plain.jpg")
+    assert {choice.value: choice.sample for choice in asked.value.choices}[encoding] == folder
+    assert upload(data, encoding=encoding).keys() == {f"{folder}/1.jpg", "plain.jpg"}
+
+
+def test_nothing_is_asked_about_names_that_are_passed_over():
+    assert upload(make_legacy_zip({b"caf\x82.xmp": b"x", b"plain.jpg": b"1"})) == {"plain.jpg": b"1"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not allow such names")
+@pytest.mark.parametrize(("words", "encoding"), [("Кошки Птицы", "cp1251"), ("ア ヂ 表 能", "cp932")])
+def test_names_on_disk_that_are_not_utf8_stay_apart_or_are_read_as_told(tmp_path, words, encoding):
+    paths = [path for word in words.split() for path in (f"{word}/1.jpg", f"{word}.jpg")]
+    make_folder(tmp_path, {os.fsdecode(path.encode(encoding)): b"1" for path in paths})
+    names = collect(from_path(tmp_path))
+    assert len({name.casefold() for name in names}) == len(paths)
+    assert sorted(name.count("/") for name in names) == sorted(path.count("/") for path in paths)
+    assert all(name.endswith(".jpg") for name in names)
+    assert collect(from_path(tmp_path, encoding)).keys() == set(paths)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("recycle/1.jpg", "snapshots/1.jpg", "#1 hits/1.jpg", "@home/1.jpg", "a.json/1.jpg", ".1.jpg"),
+        *("originals/ab/1.jpg", "thumbnails/1.jpg", "My.photoslibrary/originals/0/1.heic", "notes.txt"),
+    ],
+)
+def test_what_only_resembles_clutter_is_kept(tmp_path, name):
+    assert collect(from_path(make_folder(tmp_path, {name: b"1"}))) == {name: b"1"}
+
+
+@pytest.mark.parametrize("name", CLUTTER)
+def test_clutter_is_passed_over_in_an_upload(name):
+    assert upload(b"x", f"share/{name}") == {}
 
 
 def test_the_unicode_path_field_is_preferred():

@@ -1,12 +1,13 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from retrieval.errors import UserError
+from retrieval.errors import NotFoundError, UserError
 from retrieval.files import sources
-from retrieval.services import collections, ingest
+from retrieval.models import Collection
+from retrieval.services import collections, ingest, label_sheets
 from retrieval.services.outages import patiently
 
 from .. import base, foreground, sheets, terminal
@@ -22,12 +23,20 @@ class Command(base.Command):
         parser.add_argument("--labels", type=Path, metavar="FILE", help="a CSV file of names and categories")
         parser.add_argument("--category", default="", help="the category of all, instead of their folders")
         parser.add_argument("--no-labels", action="store_true", help="do not take folders for categories")
-        base.add_encoding(parser)
+        parser.add_argument(
+            "--names-encoding", default="", help="of file names that are not in UTF-8, such as cp852"
+        )
+        sheets.add_options(parser)
         base.add_json(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        files = chain(*[sources.from_path(path) for path in options["paths"]])
-        sheet = sheets.read_sheet(options["labels"], options["encoding"]) if options["labels"] else None
+        def list_files() -> Iterator[sources.Source]:
+            return chain(*[sources.from_path(path, options["names_encoding"]) for path in options["paths"]])
+
+        files = list_files()
+        sheet = sheets.read_sheet(options["labels"], options) if options["labels"] else None
+        if sheet:
+            label_sheets.check_sheet(_find_existing(options["collection"]), *sheet, list_files())
         collection = collections.find_or_create(options["collection"])
         labelled = ingest.Labels(options["category"], by_folder=not options["no_labels"])
         with foreground.extracting(collection), terminal.progress_bar("Reading") as advance:
@@ -35,11 +44,9 @@ class Command(base.Command):
                 collection, files, labelled, lambda sofar: advance(sofar.seen, None), patiently
             )
         ingest.settle(collection, report)
-        if sheet is not None:
-            sheets.import_sheet(collection, sheet)
         foreground.save_index(collection, len(report.added))
         if options["json"]:
-            failed = [asdict(refusal) for refusal in report.failed]
+            failed = [{"name": refusal.name, "reason": refusal.reason} for refusal in report.failed]
             self.print_json({"added": len(report.added), "skipped": report.skipped, "failed": failed})
         else:
             for refusal in report.failed:
@@ -47,3 +54,12 @@ class Command(base.Command):
             self.say(f"{collection}: {report}")
         if not report.added and not report.skipped:
             raise UserError("Every file was refused." if report.failed else "No files were found there.")
+        if sheet:
+            sheets.import_sheet(collection, label_sheets.match_sheet(collection, *sheet, report.long_names))
+
+
+def _find_existing(name: str) -> Collection | None:
+    try:
+        return collections.find(name)
+    except NotFoundError:
+        return None

@@ -13,12 +13,12 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE")
         base.add_collection(parser)
-        base.add_encoding(parser)
+        sheets.add_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collections.find(options["collection"])
         if options["file"] is None:
             self.print_csv(label_sheets.export_csv(collection))
             return
-        change = sheets.import_sheet(collection, sheets.read_sheet(options["file"], options["encoding"]))
-        self.say(f"Changed {change.count:,} labels.")
+        change = label_sheets.match_sheet(collection, *sheets.read_sheet(options["file"], options))
+        self.say(f"Changed {sheets.import_sheet(collection, change).count:,} labels.")

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from retrieval.files.names import is_clutter
+from retrieval.files.clutter import is_clutter
 from retrieval.models import Image, LooseFile, Setting
 
 from .. import originals
@@ -75,6 +75,6 @@ def _unclaimed(paths: list[str]) -> list[str]:
 
 def _walk(folder: str) -> Iterator[str]:
     folders, files = stored_files.listing(folder)
-    yield from (path for name in files if not is_clutter(path := f"{folder}/{name}"))
+    yield from (f"{folder}/{name}" for name in files if not is_clutter(name))
     for name in folders:
         yield from _walk(f"{folder}/{name}")
