@@ -13,6 +13,7 @@ from retrieval.files.backup.reading import Reader
 from retrieval.models import Job
 
 from .. import jobs
+from ..outages import StorageAwayError
 from . import restore, stored_files
 
 KIND = "restore"
@@ -35,6 +36,7 @@ def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
             result = asdict(restore.from_file(cast(BinaryIO, file), progress, **options))
         jobs.close(job, Job.State.DONE, result=result, done=job.total, total=job.total)
     except UserError as error:
+        _raise_if_outage(error)
         jobs.close(job, Job.State.FAILED, error=str(error))
         raise
     finally:
@@ -42,6 +44,13 @@ def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         if not Job.objects.filter(pk=job.pk, state__in=Job.OPEN).exists():
             default_storage.delete(path)
     return result
+
+
+def _raise_if_outage(error: BaseException | None) -> None:
+    """To zipfile, a bucket that stops answering looks like a damaged archive."""
+    while error := error and error.__context__:
+        if isinstance(error, StorageAwayError):
+            raise StorageAwayError(*error.args)
 
 
 def discard_abandoned() -> None:
