@@ -115,4 +115,6 @@ def database(folder: Path) -> dict[str, Any]:
         "OPTIONS": options | config.get("OPTIONS", {}),
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
+        # They outlive their transaction, and so their connection behind a pooler such as PgBouncer.
+        "DISABLE_SERVER_SIDE_CURSORS": True,
     }

@@ -3,10 +3,15 @@
 import hashlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing, nullcontext
 from pathlib import Path
 
+import psycopg
 import pytest
 import requests
+
+from tests.databases import empty_database
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/facts.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -49,10 +54,45 @@ def assert_users_keep_their_access(server, facts):
             assert "Noise" in page.text
 
 
-@each_release
-def test_a_released_data_folder_opens_whole(release, install, dinov2):
-    site, facts = install(), json.loads((release / "facts.json").read_text())
+def move_to_postgresql(site, url):
+    """Puts the released rows into the released tables there."""
+    site.env["CBIR_DATABASE_URL"] = url
+    with closing(sqlite3.connect(site.folder / "data/cbir.sqlite3")) as source:
+        for app in ("auth", "retrieval"):
+            [last] = source.execute("SELECT max(name) FROM django_migrations WHERE app = ?", [app]).fetchone()
+            site.run("migrate", app, last)
+        with psycopg.connect(url, options="-c TimeZone=UTC") as target:
+            ours = (
+                "tablename LIKE 'retrieval%' OR tablename LIKE 'auth%' OR tablename = 'django_content_type'"
+            )
+            tables = [name for [name] in target.execute(f"SELECT tablename FROM pg_tables WHERE {ours}")]
+            target.execute(f"TRUNCATE {', '.join(tables)}")
+            for table in tables:
+                rows = source.execute(f"SELECT * FROM {table}")
+                columns = [f'"{column[0]}"' for column in rows.description]
+                with target.cursor().copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+                if '"id"' in columns:
+                    target.execute(
+                        f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}"
+                    )
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def site(request, release, install):
+    site = install()
     shutil.unpack_archive(release / "data.zip", site.folder / "data")
+    with empty_database() if request.param == "postgresql" else nullcontext() as url:
+        if url:
+            move_to_postgresql(site, url)
+        yield site
+        site.close()
+
+
+@each_release
+def test_a_released_data_folder_opens_whole(release, site, dinov2):
+    facts = json.loads((release / "facts.json").read_text())
     server = site.serve("--no-worker")  # A worker would clear away a labelling as old as this one.
     for path, answer in facts["answers"].items():
         assert_holds(read(server, path), answer)

@@ -1,26 +1,25 @@
 """Backups through the real commands, and between the two databases."""
 
 import json
-import os
-import uuid
-from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 import psycopg
 import pytest
 
 from tests import pictures
+from tests.databases import PgBouncer, empty_database
 
 
 @pytest.fixture
 def postgresql():
-    """The URL of an empty database."""
-    url = os.environ.get("CBIR_TEST_DATABASE_URL") or pytest.skip("CBIR_TEST_DATABASE_URL is not set")
-    name = f"backup_{uuid.uuid4().hex}"
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        yield urlsplit(url)._replace(path=f"/{name}").geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with empty_database() as url:
+        yield url
+
+
+@pytest.fixture
+def pooled(postgresql):
+    with PgBouncer(postgresql) as pooler:
+        yield pooler.url
 
 
 def described(file):
@@ -32,8 +31,8 @@ def described(file):
     return collection, manifest["users"], part["pictures"], blocks
 
 
-def test_a_backup_moves_from_sqlite_to_postgresql_and_back(dinov2, install, postgresql, tmp_path):
-    first, second, third = install(), install(CBIR_DATABASE_URL=postgresql), install()
+def test_a_backup_moves_from_sqlite_to_postgresql_behind_a_pooler_and_back(dinov2, install, pooled, tmp_path):
+    first, second, third = install(), install(CBIR_DATABASE_URL=pooled), install()
     folder = pictures.write_folder(tmp_path / "album", pictures.album(each=2))
     there, back = tmp_path / "there.zip", tmp_path / "back.zip"
     first.run("ingest", folder, "--collection", "album")
@@ -43,7 +42,10 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back(dinov2, install, post
     assert second.json("recompute", "--descriptor", "hu", "--all") == {"pictures": 6}
     second.run("export", back)
     assert described(back) == described(there)
-    third.run("restore", back)
+    assert second.run("labels", "-c", "album").stdout.count('"cat"') == 2
+    figures = second.json("evaluate", "-c", "album", "--method", "auto")["methods"]["auto"]
+    second.run("export", back)
+    assert (third.json("restore", back)["evaluations"], figures["map"]) == (1, 1)
     search = ("search", folder / "cat/1.jpg", "--collection", "album")
     assert third.json(*search) == first.json(*search)
 
