@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from retrieval.errors import ModelUnavailableError, UserError
-from retrieval.models import Image, Setting
+from retrieval.models import Feature, Image, Setting
 
 from . import data_folder, disk_reserve, learned, originals, upgrades
 
@@ -101,6 +101,10 @@ def _guard_statement(execute: Callable[..., Any], sql: str, *arguments: Any) -> 
     data_folder.check_unmoved()
     if not connection.in_atomic_block and sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):
         disk_reserve.adjust()
+    if sql.startswith(
+        f"INSERT INTO {Feature._meta.db_table} "
+    ):  # A backlog of them would use the reserve up.
+        disk_reserve.check_room(Path(connection.settings_dict["NAME"]).parent, 0)
     return execute(sql, *arguments)
 
 

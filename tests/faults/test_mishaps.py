@@ -1,16 +1,21 @@
-"""A deadly picture, a full disk, a download that breaks off, and being told to stop."""
+"""A deadly picture, a disk that is full, moved or read-only, a download that breaks off, and a stop."""
 
 import os
+import re
+import shutil
 import sqlite3
 import subprocess
 import threading
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
+import requests
 
 from retrieval.vision.encoders import MODELS
+from tests.data import ROOT
 from tests.faults.sites import worker_of
 from tests.faults.traffic import QUERY, assert_found_once, pictures
 from tests.pictures import noise, write_folder
@@ -81,8 +86,7 @@ def test_a_full_disk_refuses_uploads_and_loses_nothing(small_disk, site):
     assert web.upload("tight", early).ok
     assert_found_once(web, "tight", early)
     assert web.upload("tight", late).ok
-    with suppress(OSError):
-        (small_disk / "ballast").write_bytes(bytes(32 * 1024**2))
+    fill(small_disk)
 
     large = {"large.png": noise(1, (1000, 1000))}  # more than a temporary file that goes meanwhile can free
     answer = web.upload("tight", large | refused)
@@ -99,6 +103,80 @@ def test_a_full_disk_refuses_uploads_and_loses_nothing(small_disk, site):
     assert web.upload("tight", refused).json()["added"] == 2
     assert len(assert_found_once(web, "tight", early | late | refused)) == 16
     assert machine.json("verify")["findings"] == []
+
+
+def fill(disk):
+    with suppress(OSError), (disk / "ballast").open("ab", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_on_a_full_disk_one_can_sign_in_and_delete_to_make_room(restart, small_disk, site):
+    """With `restart`, the server starts on the full disk, with more features due than the reserve holds."""
+    machine = site.machine(CBIR_DATA_DIR=str(small_disk / "data"))
+    web = site.web(machine, *["--no-worker"] * restart).ready()
+    for seed, name in enumerate(("binned", "deleted")):
+        web.create(name)
+        assert web.upload(name, {"large.png": noise(seed, (1000, 1000))} | pictures(8, seed)).ok
+    if restart:
+        assert web.upload("deleted", {f"{number}.png": QUERY for number in range(300)}).ok
+        machine.close()  # which takes SQLite's log away, and the room that it held
+    fill(small_disk)
+    if restart:
+        web = site.web(machine)
+        wait_until(
+            lambda: re.search("interrupted.*(No space|disk is full)", site.logs()), "extraction to stop"
+        )
+    assert web.ready().upload("binned", {"more.png": noise(3, (500, 500))}).status_code == 503
+
+    with requests.Session() as browser:
+        assert browser.get(machine.run("signin", "--url", web.url).stdout.strip()).url.endswith("/password/")
+        assert web.json("POST", "/collections/binned/bin", json={"filter": {}})["moved"] == 9
+        web.json("DELETE", "/collections/binned/bin")
+        form = {"confirm": "deleted", "csrfmiddlewaretoken": browser.cookies["cbir_csrf"]}
+        assert browser.post(f"{web.url}/c/deleted/delete/", form).ok
+    wait_until(lambda: not any(small_disk.glob("data/originals/*/*")), "the files to go")
+    assert web.upload("binned", {"more.png": noise(3, (500, 500))}).json()["added"] == 1
+    assert (small_disk / "data/cbir.sqlite3-reserve").exists()
+
+
+def test_a_data_folder_that_is_moved_while_serving_holds_all_that_was_acknowledged(site):
+    machine = site.machine()
+    web, data, moved = site.web(machine).ready(), machine.folder / "data", site.folder / "moved"
+    web.create("kept")
+    early, late = pictures(20, 1), pictures(2, 2)
+    assert web.upload("kept", early).ok
+    data.rename(moved)
+    assert web.upload("kept", late).status_code == 503
+    assert requests.get(f"{web.url}/healthz", timeout=120).status_code == 503
+    assert not data.exists()
+
+    shutil.copytree(moved, data)
+    assert web.upload("kept", late).status_code == 503
+    shutil.rmtree(data)
+    moved.rename(data)
+    assert web.upload("kept", late).json()["added"] == 2
+    assert_found_once(web, "kept", early | late)
+    assert machine.json("verify")["findings"] == []
+
+
+@pytest.mark.parametrize("left", [(), ("-wal",), ("-wal", "-shm")])
+def test_a_read_only_data_folder_of_an_older_release_is_exported(left, small_disk, site):
+    """`left` is what a crash left beside the database."""
+    shutil.unpack_archive(ROOT / "tests/released/36b9bd6/data.zip", live := site.folder / "live")
+    with closing(sqlite3.connect(live / "cbir.sqlite3", isolation_level=None)) as database:
+        database.execute("UPDATE retrieval_collection SET description = 'only in the log'")
+        lost = [f"*{ending}" for ending in ("-wal", "-shm") if ending not in left]
+        shutil.copytree(live, small_disk / "data", ignore=shutil.ignore_patterns(*lost))
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+
+    machine = site.machine(CBIR_DATA_DIR=str(small_disk / "data"))
+    report = machine.json("export", "backup.zip")
+    assert (report["pictures"], report["without_original"]) == (7, [])
+    with ZipFile(machine.folder / "backup.zip") as backup:
+        assert (b"only in the log" in backup.read("manifest.json")) == bool(left)
+    assert [path.name for path in machine.folder.iterdir()] == ["backup.zip"]
 
 
 class Hub(BaseHTTPRequestHandler):
