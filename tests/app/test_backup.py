@@ -200,6 +200,7 @@ def test_the_api_downloads_one_collection_without_users_and_restores_it(album, e
 
 def test_a_backup_of_format_1_is_restored(dinov2):
     report = restored(FORMAT_1.read_bytes())
+    assert set(Feature.objects.values_list("state", flat=True)) == {Feature.State.REQUESTED}  # They are PNGs.
     extract_all()
     collection = collections.by_slug("noise")
     assert labels(collection) == {"grün/1.png": "grün", "2.png": None}

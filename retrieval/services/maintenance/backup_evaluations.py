@@ -4,13 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from django.db import transaction
-
 from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
 from retrieval.models import Collection, Image, Job
 
-from .. import names
+from .. import changes, names
 from ..batches import batched
 from ..evaluation import runs
 
@@ -50,13 +48,12 @@ def load(reader: Reader, source: records.Collection, collection: Collection) -> 
     for record in map(reader.evaluation, source.evaluations):
         if record.current and revision is None:
             revision = _find_equal_revision(reader, source, collection)
-        added += _add(record, collection, revision if record.current and revision else _GONE)
+        with changes.in_order(collection):
+            added += _add(record, collection, revision if record.current and revision else _GONE)
     return added
 
 
-@transaction.atomic
 def _add(record: records.Evaluation, collection: Collection, revision: int) -> bool:
-    Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
     if runs.of(collection).filter(created_at=record.created_at).exists():
         return False
     here = {}

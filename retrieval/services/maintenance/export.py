@@ -154,7 +154,7 @@ def _write_part(
 def _vectors(database: str, ids: list[int]) -> tuple[list[records.Block], bytes]:
     places = {pk: place for place, pk in enumerate(ids)}
     groups: dict[tuple[str, int, int], dict[int, bytes]] = defaultdict(dict)
-    features = Feature.objects.using(database).filter(image__in=ids)
+    features = Feature.objects.using(database).filter(image__in=ids).exclude(state=Feature.State.REQUESTED)
     for pk, descriptor, version, vector in features.values_list("image", "descriptor", "version", "vector"):
         size, rest = divmod(len(vector), VECTOR_TYPE.itemsize)
         if size and not rest:

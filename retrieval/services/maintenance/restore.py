@@ -5,9 +5,7 @@ from datetime import timedelta
 from typing import BinaryIO
 
 import numpy as np
-from django.db import transaction
 
-from retrieval.errors import UserError
 from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
 from retrieval.models import Collection, Feature, Image, LooseFile
@@ -17,7 +15,7 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
 
-from .. import categories, learned, names, originals, upgrades
+from .. import categories, changes, learned, names, originals, renditions, upgrades
 from ..jobs import Progress
 from . import backup_collections, backup_evaluations, backup_users, export, stored_files
 from .stored_files import Fault
@@ -87,7 +85,8 @@ def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, sign
         report.collections.append(collection.slug)
         if collection.name != record.name:
             report.renamed[record.name] = collection.name
-        categories.ids_for(collection, record.categories)
+        with changes.in_order(collection):
+            categories.ids_for(collection, record.categories)
         for checksum in record.parts:
             _restore_part(reader, reader.part(checksum), collection, report)
             progress(done := done + 1, total)
@@ -118,10 +117,10 @@ def _restore_part(reader: Reader, part: records.Part, collection: Collection, re
         if isinstance(stored, Fault):
             originals.write(sha256, reader.original(sha256))
     arrivals = list(zip(part.pictures, _usable_vectors(reader, part), strict=True))
-    with transaction.atomic():
-        if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk):
-            raise UserError(f"{collection} was deleted while it was being restored.")
-        added = _insert(collection, arrivals)
+    with changes.in_order(collection):
+        added = _insert(
+            collection, arrivals, renditions.CHANGED_FORMATS if reader.manifest.version == 1 else ()
+        )
         LooseFile.objects.filter(id__in=notes).delete()
     report.added += added
     report.skipped += len(arrivals) - added
@@ -148,7 +147,10 @@ def _due(lacking: list[Descriptor]) -> str:
     )
 
 
-def _insert(collection: Collection, arrivals: list[tuple[records.Picture, Vectors]]) -> int:
+def _insert(
+    collection: Collection, arrivals: list[tuple[records.Picture, Vectors]], doubtful: tuple[str, ...]
+) -> int:
+    """Pictures of the `doubtful` formats may have been misread. Their vectors serve until replaced."""
     same_bytes = Image.objects.filter(sha256__in={picture.sha256 for picture, _ in arrivals})
     known = set(same_bytes.values_list("collection", "name", "sha256"))
     unique = {(collection.pk, picture.name, picture.sha256): (picture, each) for picture, each in arrivals}
@@ -175,4 +177,11 @@ def _insert(collection: Collection, arrivals: list[tuple[records.Picture, Vector
         for image, (_, vectors) in zip(images, new, strict=True)
         for name, vector in vectors.items()
     )
+    again = Image.objects.filter(
+        id__in=[each.pk for each in images if each.format in doubtful and not each.error]
+    )
+    features = Feature.objects.filter(image__in=again)
+    features.exclude(descriptor__in=[each.name for each in wanted]).delete()  # Nothing would replace them.
+    features.update(state=Feature.State.REQUESTED)
+    again.update(due=Image.DUE_NOW)
     return len(new)
