@@ -9,6 +9,8 @@ JPEG_SCANS = 100
 FRAMES = 100_000
 DECODING_BYTES = 1300 * MB
 DECODING_SECONDS = 60
+# Time in which a decoder waits for a processor counts for so many times less.
+BUSY_FACTOR = 5
 ARCHIVE_BYTES = 64 * 1024 * MB
 ARCHIVE_ENTRIES = 1_000_000
 FOLDER_DEPTH = 64

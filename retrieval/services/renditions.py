@@ -4,9 +4,8 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.models import Image
+from retrieval.models import Image, QueryPicture
 from retrieval.vision import decoding
 from retrieval.vision.picture import WORKING_SIDE, Picture
 
@@ -47,8 +46,9 @@ def decode_original(sha256: str, side: int = WORKING_SIDE) -> Picture:
 @contextmanager
 def hold_original(sha256: str) -> Iterator[bytes]:
     """An original's bytes, counted against the memory for decoding. A thread holds one at a time."""
-    size = Image.objects.filter(sha256=sha256).values_list("size", flat=True).first()
-    with decoding.hold_file(size or limits.FILE_BYTES):  # A kept query's size is not on record.
+    holders = Image.objects.filter(sha256=sha256), QueryPicture.objects.filter(file__sha256=sha256)
+    size = next((size for rows in holders for size in rows.values_list("size", flat=True)[:1]), 0)
+    with decoding.hold_file(size):
         yield originals.fetch(sha256)
 
 

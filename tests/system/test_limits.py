@@ -8,10 +8,12 @@ import zipfile
 import zlib
 
 import pytest
+from PIL import Image
 
 from retrieval import limits
 from tests.pictures import noise
 from tests.processes import CBIR
+from tests.vision.encoded import save
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are set with Linux's prlimit")
 
@@ -54,6 +56,8 @@ def test_files_past_a_limit_are_refused_and_the_rest_go_on(site):
     folder.mkdir()
     sparse(folder / "huge.png", limits.FILE_BYTES + 1)
     (folder / "vast.png").write_bytes(png_claiming(20_000, 20_000))
+    jpeg = save(Image.new("L", (4000, 4000)), "JPEG", progressive=True)[:-2]
+    (folder / "scans.jpg").write_bytes(jpeg + jpeg[jpeg.rindex(b"\xff\xda") :] * 5000)
     with zipfile.ZipFile(folder / "endless.zip", "w") as endless:
         endless.writestr("a.png", noise(1))
         endless.getinfo("a.png").file_size = limits.ARCHIVE_BYTES + 1
@@ -81,6 +85,7 @@ def test_files_past_a_limit_are_refused_and_the_rest_go_on(site):
         "endless.zip": "64 GB",
         "crowd.zip": "1,000,000 entries",
         "vast.png": "pixels",
+        "scans.jpg": "100 scans",
     }
     for name, cause in (expected | {"inner.zip": "inside an archive", "a.png": "64 folders"}).items():
         assert cause in reasons[name], name

@@ -16,7 +16,13 @@ def take_memory(data, megabytes):
 
 
 def take_time(data):
-    time.sleep(600)
+    while True:
+        pass
+
+
+def wait(data, seconds):
+    time.sleep(seconds)
+    return seconds
 
 
 def crash(data):

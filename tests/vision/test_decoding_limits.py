@@ -45,6 +45,13 @@ def test_a_decode_that_takes_too_long_is_stopped_while_others_go_on(monkeypatch)
     assert decode(BMP).grey[0, 0] == 90
 
 
+def test_waiting_for_a_processor_counts_less_but_has_an_end_too(monkeypatch):
+    monkeypatch.setattr(limits, "DECODING_SECONDS", 0.5)
+    assert helpers.run(codecs.wait, b"", 0.7) == 0.7
+    with pytest.raises(UnreadablePictureError, match="seconds"):
+        helpers.run(codecs.wait, b"", 600)
+
+
 def test_helpers_share_one_budget_and_what_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(budget, "HELPERS", budget.Budget(480 * limits.MB))
     helpers._stop_idle_helpers()
@@ -95,7 +102,7 @@ def test_a_large_request_is_not_overtaken_by_small_ones():
     "start",
     [
         "from retrieval.vision.decoding import helpers; from tests.vision import codecs;"
-        "helpers.run(codecs.take_time, b'')",
+        "helpers.run(codecs.wait, b'', 600)",
         "import os, subprocess, sys; from retrieval.services import rehearsal;"
         "subprocess.run([sys.executable, '-m', rehearsal.__name__, str(os.getpid())])",
     ],

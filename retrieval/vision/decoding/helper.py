@@ -17,7 +17,7 @@ _IDLE_SECONDS = 30
 
 
 def _answer(read: Any, arguments: tuple[Any, ...]) -> object:
-    exit_after(2 * limits.DECODING_SECONDS)
+    exit_after((limits.BUSY_FACTOR + 1) * limits.DECODING_SECONDS)
     try:
         return read(*arguments)
     except UnreadablePictureError as error:

@@ -35,6 +35,7 @@ class _Helper:
         self._requests = cast(IO[bytes], self.child.stdin)
         self._answers = cast(IO[bytes], self.child.stdout)
         self.answer: Any = None
+        self._asked_at = 0.0, 0.0
         try:
             # It tells its own id, since on Windows the child may be only a launcher.
             self._process = psutil.Process(pickle.load(self._answers))
@@ -51,6 +52,7 @@ class _Helper:
                 self._requests.flush()
                 self.answer = pickle.load(self._answers)
 
+        self._asked_at = time.monotonic(), self._cpu_seconds()
         thread = threading.Thread(target=exchange, daemon=True)
         thread.start()
         return thread
@@ -58,6 +60,17 @@ class _Helper:
     def memory(self) -> int:
         try:
             return int(self._process.memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def seconds_spent(self) -> float:
+        """On the last request. Waiting for a processor counts little, so a busy machine fails no picture."""
+        passed, worked = time.monotonic() - self._asked_at[0], self._cpu_seconds() - self._asked_at[1]
+        return max(min(passed, worked), passed / limits.BUSY_FACTOR)
+
+    def _cpu_seconds(self) -> float:
+        try:
+            return float(sum(self._process.cpu_times()[:2]))
         except psutil.Error:
             return 0
 
@@ -82,11 +95,10 @@ def run(read: Callable[..., Result], data: bytes, *arguments: int) -> Result:
     while deaths < 2:  # The first may be somebody's `kill`.
         with budget.HELPERS.reserve(share) as grow:
             helper, answer = _take_helper(), None
-            deadline = time.monotonic() + seconds
             try:
                 exchange = helper.ask((read, (data, *arguments)))
-                if outgrown := _watch(helper, exchange, grow, deadline):
-                    share = 2 * outgrown
+                if outgrown := _watch(helper, exchange, grow, seconds):
+                    share, seconds = 2 * outgrown, seconds - helper.seconds_spent()
                 elif helper.answer is None:
                     deaths += 1
                 else:
@@ -97,7 +109,6 @@ def run(read: Callable[..., Result], data: bytes, *arguments: int) -> Result:
                         _idle.append(helper)
                 else:
                     helper.stop()
-            seconds = deadline - time.monotonic()
         if isinstance(answer, UnreadablePictureError):
             raise answer
         if answer is not None:
@@ -105,19 +116,21 @@ def run(read: Callable[..., Result], data: bytes, *arguments: int) -> Result:
     raise UnreadablePictureError("The picture crashes its decoder, or the machine is out of memory.")
 
 
-def _watch(helper: _Helper, exchange: threading.Thread, grow: Callable[[int], bool], deadline: float) -> int:
+def _watch(helper: _Helper, exchange: threading.Thread, grow: Callable[[int], bool], seconds: float) -> int:
     """Waits for the exchange to end and returns 0, or else the memory for which the budget had no room."""
     while True:
         exchange.join(_WATCH_SECONDS)
         if not exchange.is_alive():
             return 0
-        if time.monotonic() > deadline:
+        if helper.seconds_spent() > seconds:
             raise UnreadablePictureError(
                 f"Decoding the picture takes more than {limits.DECODING_SECONDS} seconds."
             )
         budget.check_memory(used := helper.memory())
         if not grow(used):
             return used
+        if used > budget.HELPERS.size // 2:
+            _stop_idle_helpers()  # They hold memory too.
 
 
 def _take_helper() -> _Helper:
