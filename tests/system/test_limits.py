@@ -61,9 +61,10 @@ def test_files_past_a_limit_are_refused_and_the_rest_go_on(site):
     with zipfile.ZipFile(folder / "endless.zip", "w") as endless:
         endless.writestr("a.png", noise(1))
         endless.getinfo("a.png").file_size = limits.ARCHIVE_BYTES + 1
-    # The closing record of a ZIP64 file, which says how many entries there are.
-    crowd = struct.pack("<4s28xQ58x", b"PK\x06\x06", limits.ARCHIVE_ENTRIES + 1)
-    (folder / "crowd.zip").write_bytes(archive({"a.png": noise(1)}) + crowd)
+    # The closing record declares one entry, and has a comment.
+    directory = struct.pack("<4s42x", b"PK\x01\x02") * (limits.ARCHIVE_ENTRIES + 1)
+    closing = struct.pack("<4s4xHHIIH", b"PK\x05\x06", 1, 1, len(directory), 4, 1) + b"x"
+    (folder / "crowd.zip").write_bytes(b"PK\x03\x04" + directory + closing)
     with (
         zipfile.ZipFile(folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
         bomb.open("zeros.png", "w") as entry,
