@@ -18,19 +18,15 @@ class Error(Schema):
     detail: str
 
 
-def _admitted(user: User | None, role: Role) -> User | None:
-    if user is not None:
-        accounts.require_role(user, role)
-    return user
-
-
 class Token(HttpBearer):
     def __init__(self, role: Role) -> None:
         super().__init__()
         self.role = role
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        return _admitted(accounts.token_user(token), self.role)
+        if user := accounts.token_user(token):
+            accounts.require_role(user, self.role)
+        return user
 
 
 class Cookie(SessionAuth):
@@ -42,7 +38,10 @@ class Cookie(SessionAuth):
 
     def __call__(self, request: HttpRequest) -> Any:
         # Without this, a caller with no cookie at all would be told about CSRF instead of tokens.
-        return _admitted(super().__call__(request), self.role) if request.user.is_authenticated else None
+        if not request.user.is_authenticated:
+            return None
+        accounts.require_role(request.user, self.role)  # before the CSRF check, which reads the body
+        return super().__call__(request)
 
 
 def allow(role: Role) -> list[Token | Cookie]:

@@ -1,4 +1,5 @@
 import signal
+import socket
 import sys
 import threading
 import webbrowser
@@ -6,18 +7,16 @@ from argparse import ArgumentParser
 from contextlib import nullcontext
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
-from django.urls import reverse
 
-from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.services import accounts, demo
 
-from .. import base, foreground, supervisor
+from .. import address, base, foreground, server, supervisor
 
-EVERY_ADDRESS = ("0.0.0.0", "::", "*")
+# Each way to say "every address", with one of them that a link can name.
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "*": "127.0.0.1", "::": "::1"}
 
 
 class Command(base.Command):
@@ -26,57 +25,46 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add a small labelled collection")
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
-        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (8000)")
+        parser.add_argument(
+            "--host", default=address.DEFAULT_HOST, help="the address to listen on (%(default)s)"
+        )
+        parser.add_argument(
+            "--port", type=int, default=address.DEFAULT_PORT, help="the port to listen on (%(default)s)"
+        )
         parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
         parser.add_argument("--no-worker", action="store_true", help="leave extraction to `cbir worker`")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        shown = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        sockets = _listen(host.strip("[]"), port)
+        bound, port = sockets[0].getsockname()[:2]
+        shown = EVERY_ADDRESS.get(host) or EVERY_ADDRESS.get(bound) or host.strip("[]")
+        shown = f"[{shown}]" if ":" in shown else shown
         settings.ALLOWED_HOSTS.append(shown)
-        server = _listen(host, port)
+        application = get_internal_wsgi_application()
         if options["demo"]:
             demo.install()
-        url = f"http://{shown}:{getattr(server, 'effective_port', port)}"
-        self.say(f"cbir is running at {url}/ with its data in {settings.DATA_DIR}")
-        if host in EVERY_ADDRESS:
+        own = f"http://{shown}:{port}"
+        url = address.behind_proxy() or own
+        address.remember(url)
+        self.say(f"cbir is running at {own}/ with its data in {settings.DATA_DIR}")
+        if bound in EVERY_ADDRESS:
             self.say("It answers to other names and addresses only if CBIR_ALLOWED_HOSTS lists them.")
-        if settings.HTTPS:
-            url = f"https://{settings.ALLOWED_HOSTS[0].lstrip('.').replace('*', shown)}"
-        administrator = accounts.first_administrator()
-        if not administrator.has_usable_password():
-            url += reverse("sign-in-link", args=[accounts.new_link_secret(administrator)])
+        if not accounts.first_administrator().has_usable_password():
+            url = address.sign_in_link(url)
             self.say(f"Sign in with this single-use link: {url}")
         if not options["no_browser"]:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         threading.Thread(target=foreground.fetch_models, daemon=True).start()
         with nullcontext() if options["no_worker"] else supervisor.worker():
-            server.run()
+            server.run(application, sockets)
 
 
-def _listen(host: str, port: int) -> Any:
+def _listen(host: str, port: int) -> list[socket.socket]:
     if not 0 <= port <= 65535:
         raise UserError(f"--port must be between 0 and 65535, not {port}.")
-    if sys.platform != "win32":
-        import resource
-
-        # Each file of an upload stays open until its request ends.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = settings.DATA_UPLOAD_MAX_NUMBER_FILES + 240
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(wanted, hard)), hard))
     try:
-        return waitress.create_server(
-            get_internal_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            ident="cbir",
-            asyncore_use_poll=True,
-            max_request_body_size=limits.ARCHIVE_BYTES,
-            # Behind a proxy, Django has to see X-Forwarded-Proto and X-Forwarded-For.
-            clear_untrusted_proxy_headers=not (settings.HTTPS or settings.PROXIES),
-        )
+        return server.listen(host, port)
     except (OSError, ValueError) as error:
         raise UserError(
             f"Cannot listen on {host} port {port}: {error}. Try another --port or --host."

@@ -1,11 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.urls import reverse
-
-from retrieval.services import accounts
-
-from .. import base
+from .. import address, base
 
 
 class Command(base.Command):
@@ -14,8 +10,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("user", nargs="?", help="default: the first administrator, made if there is none")
-        parser.add_argument("--url", default="http://127.0.0.1:8000", help="the app's address (%(default)s)")
+        parser.add_argument("--url", help="the app's address; default: where `cbir serve` last started")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        secret = accounts.new_link_secret(accounts.find_user(options["user"]))
-        self.say(options["url"].rstrip("/") + reverse("sign-in-link", args=[secret]))
+        self.say(address.sign_in_link(options["url"] or address.current(), options["user"]))

@@ -1,0 +1,175 @@
+"""Decides on a request's headers whether its body is read, how much of it, and where its files go.
+
+This holds under any WSGI server that hands a body over as it arrives.
+"""
+
+import errno
+import io
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler, MemoryFileUploadHandler
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.http import response as django_responses
+from django.http.multipartparser import MultiPartParserError
+from django.middleware.csrf import CsrfViewMiddleware
+from django.shortcuts import render
+
+from retrieval import limits
+from retrieval.api.base import Token
+from retrieval.errors import NotFoundError
+from retrieval.services import accounts, collections
+from retrieval.services.accounts import Role
+from retrieval.services.outages import OUTAGES, describe_outage
+
+QUERY_BYTES = 8 * limits.FILE_BYTES
+SHEET_BYTES = limits.CSV_BYTES + limits.MB  # with the rest of its form
+# The routes that take files. Any other takes a form or JSON, of Django's DATA_UPLOAD_MAX_MEMORY_SIZE.
+UPLOAD_BYTES = {
+    "c/<slug:slug>/add/": limits.ARCHIVE_BYTES,
+    "c/<slug:slug>/labels/": SHEET_BYTES,
+    "c/<slug:slug>/search/picture/": QUERY_BYTES,
+    "admin/restore/": limits.ARCHIVE_BYTES,
+    "api/v1/collections/<slug>/images": limits.ARCHIVE_BYTES,
+    "api/v1/collections/<slug>/labels.csv": SHEET_BYTES,
+    "api/v1/collections/<slug>/search": QUERY_BYTES,
+    "api/v1/restore": limits.ARCHIVE_BYTES,
+}
+
+# Django has no setting for this, and its 16,384 characters are too few for a redirect to a search.
+vars(django_responses)["MAX_URL_REDIRECT_LENGTH"] = settings.HEADER_BYTES
+
+
+class AdmissionMiddleware:
+    """Stands after the check of the sign-in and before that of CSRF, which is the first to read a body."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+        self.csrf = CsrfViewMiddleware(get_response)
+
+    def __call__(self, request: Any) -> HttpResponseBase:
+        spool = _Spool(request)
+        request.upload_handlers = [MemoryFileUploadHandler(request), spool]
+        response = self.get_response(request)
+        spool.upload_interrupted()
+        body = request._stream
+        return _refuse_size(request, body.limit) if isinstance(body, _Body) and body.overran else response
+
+    def process_view(self, request: Any, view: Any, args: Any, kwargs: Any) -> HttpResponseBase | None:
+        if not (_declared_bytes(request) or "Transfer-Encoding" in request.headers):
+            return None
+        match = request.resolver_match
+        try:
+            in_admin = match.app_name == "admin"  # Its own views get their role only when they are called.
+            role = getattr(view, "role", Role.ADMINISTRATOR if in_admin else Role.STRANGER)
+            accounts.require_role(request.user, role)
+            limit = UPLOAD_BYTES.get(match.route, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+            if not (request.user.is_authenticated or _is_api(request)):
+                limit = settings.HEADER_BYTES  # The sign-in form carries a URL.
+            elif not (request.user.is_authenticated or Token(Role.VIEWER)(request)):
+                return _refuse(request, 401, "Not allowed", "Unauthorized")
+            if _declared_bytes(request) > limit:
+                return _refuse_size(request, limit)
+            if match.route in UPLOAD_BYTES and "slug" in kwargs:
+                collections.by_slug(kwargs["slug"])
+            request._stream = _Body(request, limit)
+            # This check comes next anyway. Made here, a disk that fills during it is told like any other.
+            return self.csrf.process_view(request, view, args, kwargs)
+        except NotFoundError as error:
+            return _refuse(request, 404, "Not found", str(error))
+        except OUTAGES as error:
+            return _refuse(request, 503, "Try again in a moment", describe_outage(error))
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def _declared_bytes(request: HttpRequest) -> int:
+    """Nothing for a chunked body."""
+    length = str(request.META.get("CONTENT_LENGTH", ""))
+    return int(length) if length.isdecimal() else 0
+
+
+def _refuse(request: HttpRequest, status: int, title: str, message: str) -> HttpResponseBase:
+    if _is_api(request):
+        return JsonResponse({"detail": message}, status=status)
+    # In an outage the request's user may be out of reach.
+    context = {"title": title, "message": message}
+    return render(None if status == 503 else request, "error.html", context, status=status)
+
+
+def _refuse_size(request: HttpRequest, limit: int) -> HttpResponseBase:
+    size = f"{limit // 1024**3} GB" if limit >= 1024**3 else f"{limit // limits.MB} MB"
+    return _refuse(request, 413, "Too large", f"This request is larger than {size}. Nothing was changed.")
+
+
+class _Body(io.IOBase):
+    """A stream that fails past its limit, or if it breaks off, so that no part passes for the whole.
+
+    Django alone would take a chunked body for an empty one.
+    """
+
+    def __init__(self, request: Any, limit: int) -> None:
+        self.stream, self.limit, self.length = request._stream, limit, _declared_bytes(request)
+        self.count, self.overran = 0, False
+        if not self.length and request.META.get("wsgi.input_terminated"):
+            self.stream = request.META["wsgi.input"]
+            # Django reads up to the stream's end, but only if it is given a length that it would accept.
+            has_files = request.content_type == "multipart/form-data"
+            request.META["CONTENT_LENGTH"] = str(limit if has_files else 1)
+        request.declared_bytes = self.length
+
+    def read(self, size: int = -1) -> bytes:
+        room = self.limit + 1 - self.count
+        wanted = room if size < 0 else min(size, room)
+        try:
+            data: bytes = self.stream.read(wanted)
+        except OSError as error:
+            raise MultiPartParserError("The request broke off.") from error
+        self.count += len(data)
+        self.overran = self.count > self.limit
+        if self.overran or (len(data) < wanted and self.count < self.length):
+            raise MultiPartParserError("The request is not of the length that it should be.")
+        return data
+
+
+class _Spool(FileUploadHandler):
+    """Writes uploads to the data folder, as files that the system deletes when they are closed.
+
+    They have no name on POSIX and stay readable on Windows if theirs is removed. So housekeeping cannot
+    take one from a slow upload, and a server that is killed leaves none behind.
+    """
+
+    unfinished: IO[bytes] | None = None
+
+    def handle_raw_input(self, *args: Any, **kwargs: Any) -> None:
+        declared = getattr(self.request, "declared_bytes", 0)
+        if settings.FILE_UPLOAD_MAX_MEMORY_SIZE < declared > shutil.disk_usage(settings.DATA_DIR).free:
+            raise OSError(errno.ENOSPC, f"No room for an upload of {declared:,} bytes")
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        folder = settings.DATA_DIR / "partial"
+        folder.mkdir(exist_ok=True)
+        self.unfinished = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115  Django closes it.
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        assert self.unfinished
+        self.unfinished.write(raw_data)
+
+    def file_complete(self, file_size: int) -> UploadedFile:
+        assert self.unfinished
+        self.unfinished.seek(0)
+        file, self.unfinished = self.unfinished, None
+        return UploadedFile(file, self.file_name, self.content_type, file_size, self.charset)
+
+    def upload_interrupted(self) -> None:
+        if self.unfinished:
+            with suppress(OSError):  # On a full disk its last bytes cannot be flushed.
+                self.unfinished.close()
