@@ -36,8 +36,10 @@ from retrieval.vision.picture import Floats, Picture
 from retrieval.vision.ranking import ArraySpace
 
 from .edits import EDITS
+from .redundancy import count_verdicts
 
 SETS = ("wang", "caltech101", "grocery", "kth_tips", "mpeg7", "camera")
+PHOTOGRAPHS = SETS[:3]
 HOLDING_COPIES = ("caltech101", "mpeg7")
 PHASH_BITS = (4, 10)
 # Whether DINOv2 is there, and the spare looks, of which a large collection has next to none a picture.
@@ -162,10 +164,19 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, default=420, help="originals from each set")
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--tuning", action="store_true", help="use the pictures that set the thresholds")
+    parser.add_argument("--redundancy", action="store_true", help="judge pairs of originals instead")
     options = parser.parse_args()
     names = [name for name in SETS if (options.data / name).is_dir()]
     if not names:
         parser.error(f"{options.data} holds none of {', '.join(SETS)}")
+    if options.redundancy:
+        pools = [
+            choose_pictures(options.data / name, options.tuning) for name in names if name in PHOTOGRAPHS
+        ]
+        paths = [path for pool in pools for path in Random(options.seed).sample(pool, options.pictures)]
+        invoices = range(1000 * options.seed, 1000 * options.seed + options.pictures)
+        Console().print(count_verdicts(map(Path.read_bytes, paths), invoices, options.seed))
+        return
     MODELS["dinov2"].prepare()
 
     results: dict[str, list[tuple[Trial, set[Pair]]]] = {}

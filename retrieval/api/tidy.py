@@ -1,15 +1,18 @@
-"""Each route starts a scan if the last is out of date. Ask again until its job is over."""
+"""Each tool starts a scan if the last is out of date. Ask again until its job is over."""
 
 from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from retrieval.services import collections
+from retrieval.models import ChangeRecord
+from retrieval.services import changes, collections
 from retrieval.services.accounts import Role
 from retrieval.services.tidy import copies, mislabels, proposals, scans
+from retrieval.services.tidy.binning import BinCopies
 
-from .base import allow
+from .base import allow, caller
+from .changes import ChangeOut, Ids
 from .jobs import JobOut
 
 router = Router(auth=allow(Role.EDITOR))
@@ -62,6 +65,13 @@ def find_duplicates(request: HttpRequest, slug: str) -> dict[str, Any]:
         "groups": [group.images for group in groups],
         "redundant": [image for group in groups for image in group.redundant],
     }
+
+
+@router.post("/collections/{slug}/duplicates/bin", response=ChangeOut)
+def bin_redundant(request: HttpRequest, slug: str, body: Ids) -> ChangeRecord:
+    """Bins those of these pictures that are still redundant. Kept ones inherit labels that they lack."""
+    change = BinCopies(ids=body.ids, offered=body.ids)
+    return changes.apply(collections.by_slug(slug), change, caller(request))
 
 
 @router.post("/collections/{slug}/suggestions", response=Suggestions)

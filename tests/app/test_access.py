@@ -32,7 +32,7 @@ DECIDED = {
         bin bin-restore set-aside tidy duplicates groups suggestions mislabels look-again job-cancel
         create_collection update_collection add_images move_to_bin restore_from_bin create_category
         rename_category delete_category label_images undo_change list_changes import_labels cancel_job
-        find_duplicates suggest_categories group_unlabelled find_mislabels
+        find_duplicates bin_redundant suggest_categories group_unlabelled find_mislabels
         full-size evaluation-start evaluation-again evaluation-delete start_evaluation delete_evaluation
     """,
     Role.ADMINISTRATOR: """
