@@ -23,9 +23,9 @@ from django.shortcuts import render
 from retrieval import limits
 from retrieval.api.base import Token
 from retrieval.errors import NotFoundError
+from retrieval.outages import OUTAGES, describe_outage
 from retrieval.services import accounts, collections
 from retrieval.services.accounts import Role
-from retrieval.services.outages import OUTAGES, describe_outage
 
 QUERY_BYTES = 8 * limits.FILE_BYTES
 SHEET_BYTES = limits.CSV_BYTES + limits.MB  # with the rest of its form

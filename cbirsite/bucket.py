@@ -22,7 +22,7 @@ from django.core.files.base import ContentFile
 from storages.backends.s3 import S3Storage
 
 from retrieval.limits import MB
-from retrieval.services.outages import StorageAwayError
+from retrieval.outages import StorageAwayError
 
 # A file up to this size goes in one request, and is held in memory.
 WHOLE_BYTES = 16 * MB

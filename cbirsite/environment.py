@@ -11,8 +11,6 @@ import environ
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
-IN_PROCESS_BROKER = "memory://localhost"
-
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
@@ -71,7 +69,7 @@ def broker() -> str:
     url = address("CBIR_BROKER_URL", "redis://", "rediss://")
     if not re.fullmatch("/?[0-9]*", urlsplit(url).path):
         raise ImproperlyConfigured("CBIR_BROKER_URL must end with a database's number, as in redis://host/0.")
-    return url or IN_PROCESS_BROKER
+    return url
 
 
 def bucket() -> dict[str, str]:

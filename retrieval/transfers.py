@@ -8,11 +8,11 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from retrieval.batches import batched
 from retrieval.errors import UserError
 from retrieval.files import single, sources
 from retrieval.models import Collection, Image
 from retrieval.services import names, originals
-from retrieval.services.batches import batched
 from retrieval.services.maintenance import export
 
 

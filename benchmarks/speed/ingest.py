@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from cbirsite.environment import cores
-from retrieval.services.batches import batched
+from retrieval.batches import batched
 from retrieval.vision.encoders import MODELS, dinov2_pixels, plain_dinov2
 from tests.processes import Server
 

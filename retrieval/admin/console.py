@@ -8,10 +8,11 @@ from django.views.decorators.http import require_POST
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import collections, learned, upgrades, workers
+from retrieval.services import collections, learned, upgrades
 from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
 from retrieval.transfers import backup_download
 from retrieval.views.base import back
+from retrieval.work import jobs, workers
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -26,7 +27,7 @@ def state(request: HttpRequest) -> HttpResponse:
 
 def _state(request: HttpRequest) -> dict[str, Any]:
     chosen = _chosen(request.GET.get("collection")) or Collection.objects.first()
-    jobs, counted = activity.recent(8), chosen and census.take(chosen)
+    recent, counted = activity.recent(8), chosen and census.take(chosen)
     checks = Job.objects.filter(kind=verify.KIND, state=Job.State.DONE)
     models = learned.overview()
     fetching = any(model["status"] in ("wanted", "fetching") for model in models)
@@ -34,11 +35,11 @@ def _state(request: HttpRequest) -> dict[str, Any]:
         "chosen": chosen,
         "census": counted,
         "upgraded": upgrades.changed(),
-        "jobs": [(job, activity.can_retry(job), *activity.describe_outcome(job)) for job in jobs],
+        "jobs": [(job, *activity.describe_outcome(job)) for job in recent],
         "workers": workers.alive(),
         "models": models,
         "check": checks.first(),
-        "busy": fetching or any(job.is_open for job in jobs) or (counted and counted.pending),
+        "busy": fetching or any(job.is_open for job in recent) or (counted and counted.pending),
     }
 
 
@@ -57,7 +58,7 @@ def start_recompute(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def retry_job(request: HttpRequest, job_id: int) -> HttpResponse:
-    activity.retry(get_object_or_404(Job.objects.defer("result"), pk=job_id))
+    jobs.retry(get_object_or_404(Job.objects.defer("result"), pk=job_id))
     return back(request, "The job is queued again.")
 
 

@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
 
 from retrieval.models import Job
-from retrieval.services import jobs
 from retrieval.services.accounts import Role
+from retrieval.work import jobs
 
 from .base import allow
 

@@ -7,9 +7,10 @@ from pydantic import AwareDatetime
 
 from retrieval import transfers
 from retrieval.models import Job
-from retrieval.services import categories, collections, learned, upgrades, workers
+from retrieval.services import categories, collections, learned, upgrades
 from retrieval.services.accounts import Role
-from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
+from retrieval.services.maintenance import census, recompute, restore_upload, verify
+from retrieval.work import jobs, workers
 
 from .base import Id, allow
 from .jobs import JobOut
@@ -80,7 +81,7 @@ def recompute_everywhere(request: HttpRequest, body: RecomputeIn) -> Status[Job]
 @router.post("/jobs/{int:job_id}/retry", response={202: JobOut})
 def retry_job(request: HttpRequest, job_id: int) -> Status[Job]:
     job = get_object_or_404(Job.objects.defer("result"), pk=job_id)
-    activity.retry(job)
+    jobs.retry(job)
     job.refresh_from_db()
     return Status(202, job)
 

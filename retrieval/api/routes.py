@@ -13,8 +13,8 @@ from ninja import NinjaAPI
 from ninja.errors import ValidationError
 
 from retrieval.errors import NotFoundError, UserError
+from retrieval.outages import OUTAGES, describe_outage
 from retrieval.services.accounts import Role
-from retrieval.services.outages import OUTAGES, describe_outage
 
 from . import (
     categories,

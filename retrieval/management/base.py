@@ -14,6 +14,7 @@ from django.db import InterfaceError, OperationalError
 
 from retrieval import index
 from retrieval.errors import UserError
+from retrieval.models import Collection, Job
 from retrieval.services import startup
 
 from .terminal import printable
@@ -40,6 +41,8 @@ class Command(BaseCommand):
                 index.wait_for_rebuilds()
         except UserError as error:
             self.fail(str(error))
+        except (Collection.DoesNotExist, Job.DoesNotExist):  # A job goes with its collection.
+            self.fail("The collection has been deleted.")
         except (OperationalError, InterfaceError) as error:
             self.fail(f"The database cannot be used: {str(error).splitlines()[0]}")
         except BrokenPipeError as error:

@@ -6,6 +6,7 @@ from django.db.models.functions import Greatest
 from django.urls import reverse
 
 from retrieval import limits
+from retrieval.errors import NotFoundError
 
 
 class Collection(models.Model):
@@ -31,6 +32,11 @@ class Collection(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("gallery", args=[self.slug])
+
+    def lock(self) -> None:
+        """Keeps other writers out until this transaction ends."""
+        if not Collection.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"):
+            raise NotFoundError(f"The collection {self} has been deleted.")
 
     def touch(self) -> int:
         """Starts a new revision. Call it first in every transaction that changes the collection.

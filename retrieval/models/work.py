@@ -56,11 +56,6 @@ class Job(Leased):
         return self.state in self.OPEN
 
     @property
-    def can_stop(self) -> bool:
-        """A change is one transaction, which goes on once it has begun."""
-        return self.state == self.State.QUEUED or (self.is_open and self.kind != "change")
-
-    @property
     def owner(self) -> Collection:
         """The collection of a job whose kind always has one."""
         assert self.collection is not None
@@ -68,7 +63,7 @@ class Job(Leased):
 
 
 class Worker(models.Model):
-    """A process that extracts features, as of its last heartbeat."""
+    """A process that serves a queue, as of its last heartbeat. Its name starts with the queue's."""
 
     name = models.CharField(max_length=300, unique=True)
     threads = models.PositiveIntegerField()

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
+from retrieval.batches import batched
 from retrieval.errors import NotFoundError
 from retrieval.models import Category, Collection
 
 from . import names
-from .batches import batched
 
 
 def ids_for(collection: Collection, wanted: Iterable[str]) -> dict[str, int | None]:

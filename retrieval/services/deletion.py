@@ -7,9 +7,10 @@ from django.db import transaction
 from retrieval import index
 from retrieval.models import Collection, Image, Job
 from retrieval.models.images import ImageQuerySet
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
 
-from . import changes, jobs, originals
-from .jobs import Progress
+from . import changes, originals
 
 EMPTY_BIN = "empty-bin"
 DELETE_COLLECTION = "delete-collection"
@@ -28,6 +29,7 @@ def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
     return jobs.start(EMPTY_BIN, collection, up_to=collection.revision if seen is None else seen)
 
 
+@jobs.register(EMPTY_BIN, administrative=True)
 def empty_bin(job: Job, progress: Progress) -> dict[str, int]:
     """Pictures binned after it was asked for, which is revision `up_to`, stay."""
     binned = job.owner.images.filter(status=Image.Status.BINNED, revision__lte=job.params["up_to"])
@@ -57,6 +59,7 @@ def start_deleting(collection: Collection) -> Job:
     return jobs.start(DELETE_COLLECTION, None, uid=collection.uid.hex)
 
 
+@jobs.register(DELETE_COLLECTION, administrative=True)
 def delete_collection(job: Job, progress: Progress) -> None:
     for collection in Collection.objects.filter(uid=job.params["uid"]):
         purge(collection, collection.images.all(), progress)

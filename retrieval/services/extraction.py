@@ -16,12 +16,12 @@ from retrieval.models import Collection, Feature, Image
 from retrieval.models.images import FeatureRow, ImageQuerySet
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Picture
+from retrieval.work import leases, queues, workers
 
-from . import learned, leases, rehearsal, renditions, workers
+from . import learned, rehearsal, renditions
 
 logger = logging.getLogger(__name__)
 
-BATCH = 8
 # A picture that a worker died on is next tried alone and, after this many deaths, in a process of its own.
 # If that one dies while we live, the picture is to blame, and not somebody's `kill -9`.
 REHEARSE_AFTER = 2
@@ -37,25 +37,31 @@ class _Outcome:
     waits_for: str = ""
 
 
-def queues(collection: Collection | None = None) -> list[ImageQuerySet]:
-    """The pictures that this machine can work on, the most urgent queue first."""
+def due_pictures(collection: Collection | None = None) -> list[ImageQuerySet]:
+    """The pictures that this machine can work on: first those that need no model, then each model's."""
     images = collection.images if collection else Image.objects
     return [images.filter(due=due) for due in (Image.DUE_NOW, *learned.ready_here())]
 
 
-def extract_next(collection: Collection | None = None) -> int:
-    """Works through one batch of due pictures, and returns how many those were."""
+def next_batches(
+    count: int, collection: Collection | None = None, skip: Sequence[int] = ()
+) -> list[list[int]]:
+    """Due pictures that no worker has. The newest go first, so that an upload waits behind no backlog."""
+    for due in due_pictures(collection):
+        free = leases.free(due).exclude(id__among=skip).order_by("-id").values_list("id", flat=True)
+        if ids := list(free[: max(count, 4) * queues.BATCH]):
+            return queues.split_pictures(ids)[:count]
+    return []
+
+
+def extract(ids: Sequence[int]) -> int:
+    """Computes what these pictures lack, and counts those that were still due and no other worker's."""
     with _rehearsing:
         pass  # New work waits for the verdict, which a crash of this process would prevent.
-    for queue in queues(collection):
-        queue = queue.order_by("-id")  # so that an upload does not wait behind a long recompute
-        attempts = list(leases.free(queue).values_list("attempts", flat=True)[: 4 * BATCH])
-        if any(attempts) and _extract(queue.filter(attempts__gt=0), 1):
-            return 1
-        # Batches shrink towards the end of the queue, so that all threads finish together.
-        if attempts and (done := _extract(queue.filter(attempts=0), max(1, len(attempts) // 4))):
-            return done
-    return 0
+    due = Image.objects.filter(id__in=ids, due__in=[Image.DUE_NOW, *learned.ready_here()]).order_by("-id")
+    attempts = dict(leases.free(due).values_list("id", "attempts"))
+    batches = [*([pk] for pk in attempts if attempts[pk]), [pk for pk in attempts if not attempts[pk]]]
+    return sum(_extract(due.filter(id__in=batch), len(batch)) for batch in batches if batch)
 
 
 def _extract(queue: ImageQuerySet, count: int) -> int:

@@ -1,4 +1,4 @@
-"""Clears away what has served its time. Every worker does this now and then."""
+"""Clears away what has served its time. Every worker for jobs does this now and then."""
 
 import time
 from contextlib import suppress
@@ -14,7 +14,7 @@ from . import accounts, changes, originals, upgrades
 from .maintenance import restore_upload
 
 
-def tidy() -> None:
+def delete_expired() -> None:
     now = timezone.now()
     upgrades.finish()
     changes.history.delete_expired()
@@ -23,7 +23,7 @@ def tidy() -> None:
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     for partial in (settings.DATA_DIR / "partial").glob("*"):  # left by a process that was killed
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # It has gone, or Windows will not delete it while it is open.
             if partial.stat().st_mtime < time.time() - 3600:
                 partial.unlink()
     originals.sweep()

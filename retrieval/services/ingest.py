@@ -17,6 +17,7 @@ from retrieval.files.questions import QuestionError
 from retrieval.files.sources import Source
 from retrieval.models import Collection, Image, LooseFile
 from retrieval.vision import decoding
+from retrieval.work import queues
 
 from . import categories, changes, names, originals
 
@@ -147,6 +148,7 @@ def _store(collection: Collection, batch: list[_Arrival], began: datetime, dropp
     with changes.in_order(collection):
         _insert(collection, batch, _find_stored(collection, batch, began, dropped), report)
         LooseFile.objects.filter(id__in=notes).delete()
+        queues.send_pictures(report.added)
     return report
 
 

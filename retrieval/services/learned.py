@@ -1,13 +1,18 @@
 """Turning learned models on, and fetching them."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
+from retrieval import limits
 from retrieval.errors import ModelUnavailableError, NotFoundError
 from retrieval.models import ModelState
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
+from retrieval.work.jobs import ProgressBar
+
+logger = logging.getLogger(__name__)
 
 Status = ModelState.Status
 
@@ -83,6 +88,20 @@ def fetch(name: str, progress: Callable[[int, int], None] = lambda done, total: 
         record(Status.UNAVAILABLE, error=str(error))
         raise
     record(Status.READY)
+
+
+def fetch_showing(name: str, bar: ProgressBar) -> None:
+    with bar(f"Fetching {MODELS[name].title} (MB)") as advance:
+        fetch(name, lambda done, total: advance(done // limits.MB, total // limits.MB))
+
+
+def fetch_enabled(bar: ProgressBar) -> None:
+    """Fetches every model that is turned on, and goes on without one that cannot be had."""
+    for name in states():
+        try:
+            fetch_showing(name, bar)
+        except ModelUnavailableError as error:
+            logger.warning("%s Going on without it.", error)
 
 
 def _known(name: str) -> str:

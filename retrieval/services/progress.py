@@ -6,8 +6,9 @@ from django.db.models import Sum
 
 from retrieval.models import Collection, Image, ModelState
 from retrieval.models.images import ImageQuerySet
+from retrieval.work import workers
 
-from . import learned, workers
+from . import learned
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ RETRY_SECONDS = 4, 120
 _MIGRATION_LOCK = 0x63626972
 
 # Set once this process has the models that are always on, or knows that it cannot have them now.
-models_settled = threading.Event()
+first_fetch_over = threading.Event()
 _retries: dict[str, tuple[float, float]] = {}  # by model: when to try again, and the next pause
 
 
@@ -74,7 +74,7 @@ def fetch_models() -> None:
                 learned.fetch(name)
             except ModelUnavailableError:
                 _retries[name] = time.monotonic() + pause, min(2 * pause, RETRY_SECONDS[1])
-        models_settled.set()
+        first_fetch_over.set()
 
 
 def _require_installation() -> None:

@@ -7,17 +7,19 @@ import numpy as np
 from django.db import connection
 
 from retrieval.errors import ModelUnavailableError, UserError
+from retrieval.index.stored import DRIFT
 from retrieval.models import Collection
 from retrieval.vision.encoders import DINOV2
 from retrieval.vision.picture import Picture
+from retrieval.work import periodic
 
-from . import background, examples, search, startup
+from . import choice, examples, search, startup
 from .search_options import SearchOptions
 
 
 def start() -> None:
     threading.Thread(target=_search_once, daemon=True).start()
-    background.repeat(startup.fetch_models, 2, threading.Event())
+    periodic.repeat(startup.fetch_models, 2, threading.Event())
 
 
 def _search_once() -> None:
@@ -29,3 +31,9 @@ def _search_once() -> None:
     connection.close()
     with suppress(ModelUnavailableError):
         DINOV2.extract(Picture(np.zeros((8, 8, 3), np.uint8)))
+
+
+def save_indexes(collection: Collection, changed: int) -> None:
+    """Loads and so saves the default method's indexes after a large change, for the next process."""
+    if changed > collection.images.count() * DRIFT:
+        choice.spaces(collection, choice.method(collection, choice.AUTO).weights)

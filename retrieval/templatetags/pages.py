@@ -14,13 +14,17 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from retrieval.models import Collection
-from retrieval.services import accounts, learned, progress, renditions, upgrades, workers
+from retrieval.services import accounts, learned, progress, renditions, upgrades
 from retrieval.services.accounts import Role
 from retrieval.services.categories import CategorySize
 from retrieval.services.filters import ImageFilter
 from retrieval.views.changes import waiting_page_key
+from retrieval.work import jobs, workers
+from retrieval.work.queues import Queue
 
 register = template.Library()
+register.filter(jobs.can_cancel)
+register.filter(jobs.can_retry)
 
 _CHIPS = {
     "category": "{}",
@@ -146,5 +150,5 @@ def status(context: RequestContext, collection: Collection, polled: bool = False
         "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),
         "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
         "upgraded": upgrades.changed() if pending else [],
-        "no_worker": pending and not workers.alive().exists(),
+        "no_worker": pending and not workers.alive(Queue.PICTURES).exists(),
     }

@@ -16,7 +16,7 @@ from retrieval.models import ApiToken
 from retrieval.services import accounts, names
 from retrieval.services.accounts import Role
 
-from .base import page
+from .base import own_url, page
 
 CAME_BY_LINK = "came_by_link"
 NEW_TOKEN = "cbir_new_token"
@@ -29,9 +29,14 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"status": "ok"})
 
 
+class _SignIn(LoginView):
+    def get_redirect_url(self, request: HttpRequest | None = None) -> str:
+        return own_url(self.request, self.request.POST.get("next") or self.request.GET.get("next", ""))
+
+
 @page(Role.STRANGER, "GET", "POST")
 def sign_in(request: HttpRequest) -> HttpResponseBase:
-    return LoginView.as_view(template_name="accounts/sign_in.html")(request)
+    return _SignIn.as_view(template_name="accounts/sign_in.html")(request)
 
 
 @page(Role.STRANGER, "GET")

@@ -31,6 +31,7 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
                 arguments["collection"] = collections.by_slug(arguments.pop("slug"))
             return restricted(request, **arguments)
 
+        vars(guarded)["role"] = role  # for cbirsite.admission, which refuses before the body is read
         return login_not_required(guarded) if role == Role.STRANGER else guarded
 
     return decorate
@@ -54,7 +55,9 @@ def page_number(request: HttpRequest) -> int:
 
 def own_url(request: HttpRequest, url: str) -> str:
     """The URL if it is one of this site's, or else the first page."""
-    return url if url_has_allowed_host_and_scheme(url, request.get_host()) and "/" in url else "/"
+    # Django refuses a URL as long as a search's can be, and its query does not say where it leads.
+    is_ours = url_has_allowed_host_and_scheme(url.partition("?")[0], request.get_host())
+    return url if is_ours and "/" in url else "/"
 
 
 def previous_url(request: HttpRequest) -> str:

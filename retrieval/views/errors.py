@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from retrieval.errors import NotFoundError, UserError
-from retrieval.services.outages import OUTAGES, describe_outage
+from retrieval.outages import OUTAGES, describe_outage
 
 from .base import back
 from .changes import answer_repeat

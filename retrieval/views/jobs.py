@@ -2,8 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from retrieval.models import Job
-from retrieval.services import jobs
 from retrieval.services.accounts import Role
+from retrieval.work import jobs
 
 from .base import back, page
 

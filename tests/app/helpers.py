@@ -1,18 +1,20 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from retrieval.services import extraction, ingest, job_kinds, jobs
+from retrieval.services import extraction, ingest
+from retrieval.work import jobs
+from retrieval.work.queues import Queue
 from tests import pictures
 
 
 def extract_all():
     """Does what a worker would."""
-    while extraction.extract_next():
-        pass
+    while batches := extraction.next_batches(1):
+        extraction.extract(batches[0])
 
 
 def run_jobs():
-    while jobs.run_next(job_kinds.HANDLERS):
-        pass
+    while job := jobs.waiting(Queue.CHANGES).first() or jobs.waiting(Queue.JOBS).first():
+        assert jobs.run(job.pk)
 
 
 def add(collection, files, **labels):

@@ -8,8 +8,9 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from retrieval.api.routes import api as spec
-from retrieval.services import accounts, jobs
+from retrieval.services import accounts
 from retrieval.services.accounts import Role
+from retrieval.work import jobs
 from tests.app.helpers import add
 from tests.pictures import noise
 

@@ -8,7 +8,8 @@ import pytest
 from django.utils import timezone
 
 from retrieval.models import Image, Job
-from retrieval.services import changes, deletion, housekeeping, job_kinds, jobs, labelling
+from retrieval.services import changes, deletion, housekeeping, labelling
+from retrieval.work import jobs
 from tests.app.helpers import everything_on, ids, labels, run_jobs, upload
 
 GALLERY = "/c/album/?category=cat"
@@ -110,7 +111,7 @@ def test_changes_are_made_in_the_order_in_which_they_were_asked_for(album, edito
     for chosen, category in ((every, "a"), (every, "b"), (every, "a"), (one, "last")):
         editor.post("/c/album/selection/", {"id": chosen, "label": category})
     assert Job.objects.filter(state=Job.State.QUEUED).count() == 4
-    jobs.run_next(job_kinds.HANDLERS, only=Job.objects.latest("id"))
+    jobs.run(Job.objects.latest("id").pk)
     run_jobs()
     assert Counter(labels(album).values()) == {"a": 11, "last": 1}
 
@@ -118,7 +119,7 @@ def test_changes_are_made_in_the_order_in_which_they_were_asked_for(album, edito
 def test_the_bin_is_not_emptied_before_an_earlier_restore(album, editor):
     deletion.to_bin(album, ids(album))
     editor.post("/c/album/bin/restore/", {"id": ids(album)})
-    jobs.run_next(job_kinds.HANDLERS, only=deletion.start_emptying_bin(album))
+    jobs.run(deletion.start_emptying_bin(album).pk)
     run_jobs()
     assert len(labels(album)) == 12
 
@@ -139,9 +140,9 @@ def test_a_large_category_is_renamed_at_once(album, editor):
 def test_an_old_change_is_cleared_away(album, editor):
     address = begin(editor, "/c/album/selection/", {"id": ids(album), "label": "pet"})
     run_jobs()
-    housekeeping.tidy()
+    housekeeping.delete_expired()
     assert Job.objects.update(finished_at=timezone.now() - timedelta(days=2)) == 1
-    housekeeping.tidy()
+    housekeeping.delete_expired()
     assert not Job.objects.exists()
     assert "Labelled 12 pictures" in editor.get(address, follow=True).text
 

@@ -6,18 +6,21 @@ import pytest
 from django.utils import timezone
 
 from retrieval.errors import UserError
-from retrieval.management import foreground
+from retrieval.management.terminal import progress_bar
 from retrieval.models import Job
-from retrieval.services import job_kinds, jobs, leases
+from retrieval.work import foreground, jobs, leases
+from retrieval.work.queues import Queue
 
 
 @pytest.fixture
-def job():
+def job(monkeypatch):
+    monkeypatch.setitem(jobs.KINDS, "test", jobs.Kind(reporting))
     return jobs.start("test", None, size=1)
 
 
 def run(handler, **options):
-    jobs.run_next({"test": handler}, **options)
+    jobs.register("test")(handler)
+    jobs.run(Job.objects.earliest("id").pk, **options)
     return Job.objects.get()
 
 
@@ -36,7 +39,7 @@ def reporting(job, progress):
 def test_a_job_keeps_its_result_and_is_run_once(job):
     done = run(reporting)
     assert (done.state, done.result, done.done, done.total) == ("done", "finished", 2, 2)
-    assert not jobs.run_next({})
+    assert not jobs.run(job.pk)
 
 
 def test_the_same_job_is_not_queued_twice(job):
@@ -56,10 +59,10 @@ def test_after_an_outage_a_job_rests_behind_the_others_and_is_not_blamed(job, mo
     monkeypatch.setattr(leases, "REST", timedelta(hours=1))
     later = jobs.start("test", None, size=2)
     with pytest.raises(OSError, match="away"):
-        jobs.run_next({"test": raising(OSError("away"))})
+        run(raising(OSError("away")))
     job.refresh_from_db()
     assert (job.is_open, job.attempts) == (True, 0)
-    assert list(jobs.waiting([later.kind])) == [later]
+    assert list(jobs.waiting(Queue.JOBS)) == [later]
 
 
 def test_a_stopping_worker_leaves_its_job_to_the_next(job):
@@ -103,8 +106,8 @@ def test_a_job_is_begun_again_after_its_worker_died_but_not_for_ever(job, deaths
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_job_that_fails_in_a_command_is_not_left_for_a_worker(job, monkeypatch):
-    monkeypatch.setitem(job_kinds.HANDLERS, "test", raising(PermissionError("not yours")))
+def test_a_job_that_fails_in_a_command_is_not_left_for_a_worker(job):
+    jobs.register("test")(raising(PermissionError("not yours")))
     with pytest.raises(PermissionError):
-        foreground.run_job(job, "Testing")
+        foreground.run_job(job, "Testing", progress_bar)
     assert Job.objects.values_list("state", "error").get() == ("failed", "not yours")

@@ -8,8 +8,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from retrieval.models import Feature, Image
-from retrieval.services import deletion, extraction, learned, leases, originals, renditions
+from retrieval.services import deletion, extraction, learned, originals, renditions
 from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.work import leases
 from tests.app.helpers import add, extract_all, run_jobs
 from tests.pictures import noise
 
@@ -20,6 +21,10 @@ def picture(empty, monkeypatch):
     monkeypatch.setattr(learned, "descriptors", lambda: [DESCRIPTORS["hu"]])
     add(empty, {"a.png": noise(1)})
     return Image.objects.get()
+
+
+def extract_newest():
+    return extraction.extract(*extraction.next_batches(1))
 
 
 def run_out():
@@ -79,7 +84,7 @@ def test_a_lease_that_went_to_another_worker_is_neither_extended_nor_released():
 
 def test_a_worker_that_lost_its_lease_saves_nothing(monkeypatch):
     while_decoding(monkeypatch, take_over)
-    assert extraction.extract_next() == 1
+    assert extract_newest() == 1
     assert not Feature.objects.exists()
     assert Image.objects.values_list("due", "attempts").get() == (Image.DUE_NOW, 2)
 
@@ -102,7 +107,7 @@ def test_a_file_that_cannot_be_read_is_not_blamed_and_holds_up_no_other(empty, d
     unreadable.unlink()
     unreadable.mkdir()
     with pytest.raises(IsADirectoryError):
-        extraction.extract_next()
+        extract_newest()
     extract_all()
     rows = Image.objects.live().order_by("name").values_list("due", "attempts")
     assert list(rows) == [("", 0), (Image.DUE_NOW, 0)]
@@ -139,5 +144,5 @@ def test_a_picture_that_is_described_in_the_bin_still_goes_when_that_is_emptied(
 
 def test_a_picture_that_is_deleted_meanwhile_leaves_no_features(empty, monkeypatch):
     while_decoding(monkeypatch, lambda: deletion.purge(empty, empty.images.all()))
-    assert extraction.extract_next() == 1
+    assert extract_newest() == 1
     assert not Feature.objects.exists()

@@ -4,9 +4,10 @@ import pytest
 
 from retrieval import index
 from retrieval.models import Feature, Job
-from retrieval.services import deletion, jobs, upgrades
+from retrieval.services import deletion, upgrades
 from retrieval.services.maintenance import census, recompute
 from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.work import jobs
 from tests.app.helpers import extract_all, ids
 
 HU = DESCRIPTORS["hu"]

@@ -187,7 +187,7 @@ def test_no_page_makes_more_queries_for_more_rows(album, editor):
             add(album, dict.fromkeys(names, noise(number)))
         extract_all()
         deletion.to_bin(album, album.images.filter(name__endswith="binned.png").values_list("id", flat=True))
-        for kind in tidy.HANDLERS:
+        for kind in tidy.KINDS:
             scans.again(album, kind)
         run_jobs()
         return [count(url) for url in urls]

@@ -110,7 +110,11 @@ def test_the_other_pages_are_sound(page, things):
         inspect(page, name)
     assert "404" in page.errors.pop()
     page.goto("/c/things/categories/")
-    sheet = {"name": "labels.csv", "mimeType": "text/csv", "buffer": b"name,category\nnone.jpg,cat"}
+    sheet = {
+        "name": "labels.csv",
+        "mimeType": "text/csv",
+        "buffer": b"name,category\nnone.jpg,cat\ncoffee/1.jpg,coffee",
+    }
     page.get_by_label("CSV file").set_input_files(sheet)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("1 row was not used.")).to_be_visible()

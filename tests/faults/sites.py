@@ -11,19 +11,22 @@ from functools import cached_property
 
 import requests
 
+from retrieval.work.queues import Queue
 from tests.processes import Installation, wait_until
 from tests.servers import LOOPBACK, free_port
 
 
-def worker_of(supervisor):
-    """The id of the Celery process under `cbir serve` or `cbir worker`."""
-    command = ["pgrep", "--parent", str(supervisor.pid), "--full", "cbirsite.worker"]
+def worker_of(supervisor, queue="pictures"):
+    """The id of a queue's Celery process under `cbir serve` or `cbir worker`."""
+    command = ["pgrep", "--parent", str(supervisor.pid), "--full", f"cbirsite.worker {queue}"]
     return int(wait_until(lambda: subprocess.run(command, capture_output=True).stdout, "a worker").split()[0])
 
 
 def kill_worker(supervisor):
-    with suppress(ProcessLookupError):
-        os.kill(worker_of(supervisor), signal.SIGKILL)
+    """Kills the workers of all its queues."""
+    for queue in Queue:
+        with suppress(ProcessLookupError):
+            os.kill(worker_of(supervisor, queue), signal.SIGKILL)
 
 
 class Site:

@@ -11,9 +11,9 @@ from django.core.files.storage import default_storage
 from cbirsite import bucket
 from retrieval.limits import MB
 from retrieval.models import Job
-from retrieval.services import jobs
+from retrieval.outages import StorageAwayError
 from retrieval.services.maintenance import restore_upload
-from retrieval.services.outages import StorageAwayError
+from retrieval.work import jobs
 from tests.data import ROOT
 from tests.faults.sites import Cable
 from tests.servers import Seaweed

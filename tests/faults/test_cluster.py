@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from cbirsite.bucket import BucketStorage
-from retrieval.services.outages import StorageAwayError
+from retrieval.outages import StorageAwayError
 from tests.faults import storms
 from tests.faults.sites import Cable, Site, kill_worker
 from tests.faults.traffic import QUERY, assert_found_once, pictures

@@ -3,8 +3,9 @@ from typing import Any
 
 from retrieval.services import collections
 from retrieval.services.tidy import copies
+from retrieval.work import foreground
 
-from .. import base, foreground
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -16,8 +17,10 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collections.find(options["collection"])
-        foreground.finish_pending(collection)
-        foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
+        foreground.finish_extraction(collection, terminal.progress_bar)
+        foreground.run_job(
+            copies.current(collection, retry=True), "Looking for copies", terminal.progress_bar
+        )
         groups = copies.groups(collection)
         redundant = [image.name for group in groups for image in group.redundant]
         if options["json"]:

@@ -8,8 +8,9 @@ from retrieval.services.evaluation import runs
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.evaluation.rankings import TrecFiles
 from retrieval.services.evaluation.report import Report
+from retrieval.work import foreground
 
-from .. import base, foreground, terminal
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -37,8 +38,10 @@ class Command(base.Command):
         wanted = EvaluationOptions.typed(options | {"k": " ".join(options["k"])})
         if trec:
             trec.mkdir(parents=True, exist_ok=True)
-        foreground.finish_pending(collection)
-        report = Report(foreground.run_job(runs.start(collection, wanted), "Evaluating"))
+        foreground.finish_extraction(collection, terminal.progress_bar)
+        report = Report(
+            foreground.run_job(runs.start(collection, wanted), "Evaluating", terminal.progress_bar)
+        )
         if wanted.methods and report.summary["skipped"]:
             raise UserError(report.warnings[-1])
         for warning in report.warnings:

@@ -7,10 +7,11 @@ from typing import Any
 from retrieval.errors import NotFoundError, UserError
 from retrieval.files import sources
 from retrieval.models import Collection
-from retrieval.services import collections, ingest, label_sheets
-from retrieval.services.outages import patiently
+from retrieval.outages import retry_during_outage
+from retrieval.services import collections, ingest, label_sheets, warming
+from retrieval.work import foreground
 
-from .. import base, foreground, sheets, terminal
+from .. import base, sheets, terminal
 
 
 class Command(base.Command):
@@ -39,12 +40,15 @@ class Command(base.Command):
             label_sheets.check_sheet(_find_existing(options["collection"]), *sheet, list_files())
         collection = collections.find_or_create(options["collection"])
         labelled = ingest.Labels(options["category"], by_folder=not options["no_labels"])
-        with foreground.extracting(collection), terminal.progress_bar("Reading") as advance:
+        with (
+            foreground.extracting(collection, terminal.progress_bar),
+            terminal.progress_bar("Reading") as advance,
+        ):
             report = ingest.add_files(
-                collection, files, labelled, lambda sofar: advance(sofar.seen, None), patiently
+                collection, files, labelled, lambda sofar: advance(sofar.seen, None), retry_during_outage
             )
         ingest.settle(collection, report)
-        foreground.save_index(collection, len(report.added))
+        warming.save_indexes(collection, len(report.added))
         if options["json"]:
             failed = [{"name": refusal.name, "reason": refusal.reason} for refusal in report.failed]
             self.print_json({"added": len(report.added), "skipped": report.skipped, "failed": failed})

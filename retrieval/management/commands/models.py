@@ -2,10 +2,12 @@ from argparse import ArgumentParser
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.services import learned, upgrades, workers
+from retrieval.services import learned, upgrades
 from retrieval.vision.encoders import MODELS
+from retrieval.work import foreground, workers
+from retrieval.work.queues import Queue
 
-from .. import base, foreground, terminal
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -26,9 +28,9 @@ class Command(base.Command):
                 raise UserError(f"Name the model to {action}: {', '.join(MODELS)}.")
             upgrades.switch_model(name, on=action == "enable")
         if name and action == "enable":
-            foreground.fetch_model(name)
-            if not workers.alive().exists():
-                foreground.finish_pending(None)
+            learned.fetch_showing(name, terminal.progress_bar)
+            if not workers.alive(Queue.PICTURES).exists():
+                foreground.finish_extraction(None, terminal.progress_bar)
         rows = learned.overview()
         if options["json"]:
             self.print_json({"models": rows})

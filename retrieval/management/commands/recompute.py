@@ -3,8 +3,9 @@ from typing import Any
 
 from retrieval.services import collections
 from retrieval.services.maintenance import recompute
+from retrieval.work import foreground
 
-from .. import base, foreground
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -19,8 +20,8 @@ class Command(base.Command):
     def handle(self, *args: Any, collection: str | None, **options: Any) -> None:
         only = None if collection is None else collections.find(collection)
         job = recompute.start(only, options["descriptor"], everything=options["all"])
-        with foreground.extracting(only):
-            result: Any = foreground.run_job(job, "Recomputing").result
+        with foreground.extracting(only, terminal.progress_bar):
+            result: Any = foreground.run_job(job, "Recomputing", terminal.progress_bar).result
         if options["json"]:
             self.print_json(result)
         else:

@@ -5,9 +5,11 @@ from typing import Any
 
 from retrieval.errors import about
 from retrieval.models import Collection
+from retrieval.services import warming
 from retrieval.services.maintenance import restore
+from retrieval.work import foreground
 
-from .. import base, foreground, terminal
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -31,8 +33,8 @@ class Command(base.Command):
         ):
             report = restore.from_file(archive, advance, options["with_users"])
         for collection in Collection.objects.filter(slug__in=report.collections):
-            foreground.finish_pending(collection)
-            foreground.save_index(collection, report.added)
+            foreground.finish_extraction(collection, terminal.progress_bar)
+            warming.save_indexes(collection, report.added)
         if options["json"]:
             self.print_json(asdict(report))
         else:

@@ -5,12 +5,14 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.files import single
-from retrieval.services import collections, examples, progress, search, workers
+from retrieval.services import collections, examples, learned, progress, search
 from retrieval.services.search_options import SearchOptions
 from retrieval.services.tidy import copies
 from retrieval.vision.regions import Box
+from retrieval.work import foreground, workers
+from retrieval.work.queues import Queue
 
-from .. import base, foreground, terminal
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -35,16 +37,19 @@ class Command(base.Command):
             raise UserError("--csv takes one query at a time.")
         boxes = chain([None if files else wanted.region], repeat(None))  # The box is on the first example.
         like, unlike = list(map(_example, options["like"], boxes)), list(map(_example, options["unlike"]))
-        if not workers.alive().exists():
-            foreground.finish_pending(collection)
+        if not workers.alive(Queue.PICTURES).exists():
+            foreground.finish_extraction(collection, terminal.progress_bar)
         elif pending := progress.pending(collection).count():
             self.stderr.write(
                 f"Pictures still being indexed, which may be missing from the results: {pending:,}."
             )
-        if files or like or wanted.text:
-            foreground.fetch_models_of(collection)
+        absent = learned.states().keys() - learned.ready_here()  # as when another machine did the indexing
+        if (files or like or wanted.text) and collection.features.filter(descriptor__in=absent).exists():
+            learned.fetch_enabled(terminal.progress_bar)
         if wanted.fold:
-            foreground.run_job(copies.current(collection, retry=True), "Looking for copies")
+            foreground.run_job(
+                copies.current(collection, retry=True), "Looking for copies", terminal.progress_bar
+            )
         for path in files or [""]:
             first = [_example(path, wanted.region)] if path else []
             results = search.run(search.Search(collection, wanted, first + like, unlike))

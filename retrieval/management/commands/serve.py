@@ -4,16 +4,17 @@ import sys
 import threading
 import webbrowser
 from argparse import ArgumentParser
-from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 
 from retrieval.errors import UserError
-from retrieval.services import accounts, demo
+from retrieval.services import accounts, demo, learned
+from retrieval.work import supervisor
+from retrieval.work.queues import Queue
 
-from .. import address, base, foreground, server, supervisor
+from .. import address, base, server, terminal
 
 # Each way to say "every address", with one of them that a link can name.
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "*": "127.0.0.1", "::": "::1"}
@@ -55,8 +56,8 @@ class Command(base.Command):
             self.say(f"Sign in with this single-use link: {url}")
         if not options["no_browser"]:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        threading.Thread(target=foreground.fetch_models, daemon=True).start()
-        with nullcontext() if options["no_worker"] else supervisor.worker():
+        threading.Thread(target=learned.fetch_enabled, args=(terminal.progress_bar,), daemon=True).start()
+        with supervisor.run_workers([] if options["no_worker"] else Queue):
             server.run(application, sockets)
 
 

@@ -3,8 +3,9 @@ from typing import Any
 
 from retrieval.errors import UserError
 from retrieval.services.maintenance import verify
+from retrieval.work import foreground
 
-from .. import base, foreground, terminal
+from .. import base, terminal
 
 
 class Command(base.Command):
@@ -21,7 +22,7 @@ class Command(base.Command):
             findings = verify.check(repair, advance)
         summary = verify.summary(findings)
         if summary["repaired"]:
-            foreground.finish_pending(None)
+            foreground.finish_extraction(None, terminal.progress_bar)
         if options["json"]:
             self.print_json(summary)
         else:

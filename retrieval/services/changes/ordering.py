@@ -1,5 +1,6 @@
 """Makes a collection's changes one at a time, each once, in the order in which they were asked for."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -9,11 +10,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from retrieval.errors import NotFoundError
 from retrieval.models import ChangeRecord, Collection, Job
+from retrieval.outages import OUTAGES
+from retrieval.work import jobs
+from retrieval.work.queues import Queue
 
-from .. import jobs
-from ..outages import OUTAGES
 from .base import KINDS, Change
 from .edit import Edit, Effects
 
@@ -28,7 +29,7 @@ REPEAT_WINDOW = timedelta(minutes=1)
 def in_order(collection: Collection) -> Iterator[None]:
     """A transaction for writing to a collection. It first makes the changes that are still queued."""
     with transaction.atomic():
-        _lock(collection)
+        collection.lock()
         for job in _queued(collection).order_by("id"):
             _make_queued(job, collection)
         yield
@@ -43,13 +44,21 @@ def apply(collection: Collection, change: Change, user: User | None = None, key:
 @transaction.atomic
 def submit(collection: Collection, change: Change, user: User, key: str) -> ChangeRecord | Job:
     """Makes a change if that is quick, and else queues it. `key` is equal for a request that is repeated."""
-    _lock(collection)
+    collection.lock()
     if earlier := find_repeated(user, key):
         return earlier
     if not _queued(collection).exists() and change.size(collection) <= AT_ONCE:
         return apply(collection, change, user, key)
-    params = {"change": type(change).__name__, "json": change.model_dump_json(), "user": user.pk, "key": key}
-    return collection.jobs.create(kind=KIND, params=params)
+    kind = type(change).__name__
+    return jobs.start(
+        KIND,
+        collection,
+        change=kind,
+        json=change.model_dump_json(),
+        user=user.pk,
+        key=key,
+        asked_at=time.time(),
+    )
 
 
 def find_repeated(user: User, key: str) -> ChangeRecord | Job | None:
@@ -62,15 +71,11 @@ def find_repeated(user: User, key: str) -> ChangeRecord | Job | None:
     return last if last and last.key == key and last.state != ChangeRecord.State.UNDONE else None
 
 
+@jobs.register(KIND, queue=Queue.CHANGES, stoppable=False)
 def run(job: Job, progress: jobs.Progress) -> None:
     """The job of a queued change. Any other write to the collection may get there first."""
     with in_order(job.owner):
         pass
-
-
-def _lock(collection: Collection) -> None:
-    if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk):
-        raise NotFoundError(f"The collection {collection} has been deleted.")
 
 
 def _queued(collection: Collection) -> QuerySet[Job]:

@@ -7,10 +7,11 @@ from django.db.models import QuerySet
 
 from retrieval.errors import NotFoundError, UserError
 from retrieval.models import Collection, Job
+from retrieval.services import categories, choice
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.methods import AUTO_CHOICES, METHODS
+from retrieval.work import jobs
 
-from .. import categories, choice, jobs
 from . import scoring, trial
 from .figures import Figures
 from .options import EvaluationOptions
@@ -33,6 +34,7 @@ def start(collection: Collection, options: EvaluationOptions) -> Job:
     return jobs.start(KIND, collection, **options.model_dump() | {"methods": names}, edition=_edition(names))
 
 
+@jobs.register(KIND)
 def evaluate(job: Job, progress: jobs.Progress) -> Figures:
     return scoring.score(trial.Trial(job.owner, options_of(job)), progress)
 

@@ -11,8 +11,8 @@ from retrieval.vision import metrics, ranking
 from retrieval.vision.method import Method
 from retrieval.vision.metrics import Scores
 from retrieval.vision.ranking import Ids
+from retrieval.work.jobs import Progress
 
-from ..jobs import Progress
 from .figures import Curves, Detail, Figures, MethodFigures, Summary
 from .trial import Ranked, Trial
 

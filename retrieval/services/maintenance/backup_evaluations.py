@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from retrieval.batches import batched
 from retrieval.files.backup import records
 from retrieval.files.backup.reading import DamagedBackupError, Reader
 from retrieval.models import Collection, Image, Job
 
 from .. import changes, names
-from ..batches import batched
 from ..evaluation import runs
 
 # No picture has this id, and no collection this revision.

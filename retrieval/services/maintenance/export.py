@@ -12,17 +12,17 @@ from pathlib import Path
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from retrieval.batches import batched
 from retrieval.errors import UserError
 from retrieval.files.backup import records
 from retrieval.files.backup.writing import Writer
 from retrieval.index.rows import id_array
 from retrieval.models import Category, Collection, Feature, Image, Job, ModelState
 from retrieval.models.images import VECTOR_TYPE
+from retrieval.outages import OUTAGES
+from retrieval.work.jobs import Progress
 
 from .. import originals
-from ..batches import batched
-from ..jobs import Progress
-from ..outages import OUTAGES
 from . import backup_evaluations, backup_users, earlier_backups, snapshot, stored_files
 
 KIND = "export"

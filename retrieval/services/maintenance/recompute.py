@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
+from retrieval.batches import batched
 from retrieval.errors import NotFoundError
 from retrieval.index.rows import id_array
 from retrieval.models import Collection, Feature, Image, Job
+from retrieval.services import choice, learned, progress
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.ranking import Ids
-
-from .. import choice, jobs, learned, progress
-from ..batches import batched
+from retrieval.work import jobs, queues
 
 KIND = "recompute"
 BATCH = 200
@@ -42,6 +42,7 @@ def start(
     )
 
 
+@jobs.register(KIND, administrative=True)
 def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
     """While it runs, the job's result is its bookmark: the last batch that it marked."""
     descriptors = [each for each in learned.descriptors() if job.params["descriptor"] in (None, each.name)]
@@ -89,6 +90,7 @@ def request(
     images = Image.objects.filter(id__in=ids)
     images.retry()
     images.update(due=Image.DUE_NOW, revision=revision)
+    queues.send_pictures(ids)
 
 
 def _wanted(collection: Collection, descriptors: list[Descriptor], params: dict[str, Any]) -> Ids:

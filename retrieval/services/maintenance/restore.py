@@ -14,9 +14,9 @@ from retrieval.vision.decoding.header import MEDIA_TYPES
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
+from retrieval.work.jobs import Progress
 
 from .. import categories, changes, learned, names, originals, renditions, upgrades
-from ..jobs import Progress
 from . import backup_collections, backup_evaluations, backup_users, export, stored_files
 from .stored_files import Fault
 

@@ -11,9 +11,9 @@ from django.core.files.storage import default_storage
 from retrieval.errors import UserError
 from retrieval.files.backup.reading import Reader
 from retrieval.models import Job
+from retrieval.outages import StorageAwayError
+from retrieval.work import jobs
 
-from .. import jobs
-from ..outages import StorageAwayError
 from . import restore, stored_files
 
 KIND = "restore"
@@ -26,6 +26,7 @@ def start(upload: File, with_users: bool = False, signed_in: str = "") -> Job:
     return jobs.start(KIND, None, path=path, with_users=with_users, signed_in=signed_in)
 
 
+@jobs.register(KIND, administrative=True, retriable=False)  # Its file is deleted when it ends.
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     options = dict(job.params)
     path = options.pop("path")

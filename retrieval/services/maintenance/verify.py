@@ -4,8 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from retrieval.models import Collection, Image, Job
+from retrieval.services import learned, originals, upgrades
+from retrieval.work import jobs
 
-from .. import jobs, learned, originals, upgrades
 from . import verify_files, verify_vectors
 from .findings import Finding
 
@@ -51,5 +52,6 @@ def start(repair: bool) -> Job:
     return jobs.start(KIND, None, repair=repair)
 
 
+@jobs.register(KIND, administrative=True)
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     return summary(check(job.params["repair"], progress), KEPT)

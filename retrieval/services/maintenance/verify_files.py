@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from retrieval.batches import batched
 from retrieval.files.clutter import is_clutter
 from retrieval.models import Image, LooseFile, Setting
 
 from .. import originals
-from ..batches import batched
 from . import stored_files
 from .findings import Finding, Kind, named
 from .stored_files import Fault

@@ -8,6 +8,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import FilteredRelation, Q
 
+from retrieval.batches import batched
 from retrieval.index import rows as index_rows
 from retrieval.index import snapshots
 from retrieval.index.stored import StoredSpace
@@ -17,7 +18,6 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Floats
 
 from .. import learned
-from ..batches import batched
 from . import recompute
 from .findings import NAMED, Finding, Kind, named
 

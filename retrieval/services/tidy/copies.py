@@ -15,9 +15,10 @@ from retrieval.vision import decoding
 from retrieval.vision.copies import choose_method, find_copies, make_miniature, rank_versions
 from retrieval.vision.encoders import DINOV2
 from retrieval.vision.picture import Picture
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
 
 from .. import choice, renditions
-from ..jobs import Progress
 from . import scans
 from .comparisons import Comparisons
 
@@ -48,6 +49,7 @@ def current(collection: Collection, retry: bool = False) -> Job:
     return scans.current(collection, KIND, reads_labels=False, retry=retry)
 
 
+@jobs.register(KIND)
 def scan(job: Job, progress: Progress) -> dict[str, int]:
     collection = job.owner
     learned = DINOV2.name in choice.method(collection, choice.AUTO).weights

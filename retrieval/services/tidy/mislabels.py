@@ -8,9 +8,10 @@ import numpy as np
 from retrieval.models import Image, Job
 from retrieval.models.images import ImageQuerySet
 from retrieval.vision import classify
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
 
 from .. import categories
-from ..jobs import Progress
 from . import scans
 
 KIND = "mislabels"
@@ -30,6 +31,7 @@ class Suspect(NamedTuple):
     suspicion: float
 
 
+@jobs.register(KIND)
 def scan(job: Job, progress: Progress) -> list[tuple[int, int, int, float]]:
     """Rows of image, its category, the likelier category and the suspicion; the most suspect first."""
     found = scans.arrays(job.owner)

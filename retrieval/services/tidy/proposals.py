@@ -9,9 +9,10 @@ import numpy as np
 
 from retrieval.models import Job
 from retrieval.vision import classify
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
 
 from .. import categories
-from ..jobs import Progress
 from . import scans
 
 SUGGESTIONS = "suggestions"
@@ -39,6 +40,7 @@ class Proposal:
         return dict(zip(self.scanned["ids"], self.scanned["confidence"], strict=False))
 
 
+@jobs.register(SUGGESTIONS)
 def scan_suggestions(job: Job, progress: Progress) -> list[dict]:
     found = scans.arrays(job.owner)
     progress(1, 3)
@@ -57,6 +59,7 @@ def scan_suggestions(job: Job, progress: Progress) -> list[dict]:
     ]
 
 
+@jobs.register(GROUPS)
 def scan_groups(job: Job, progress: Progress) -> list[dict]:
     found = scans.arrays(job.owner)
     progress(1, 3)

@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 
 from retrieval.models import Collection, Job
+from retrieval.services import choice
 from retrieval.vision import classify, ranking
 from retrieval.vision.method import Method
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids
-
-from .. import choice, jobs
+from retrieval.work import jobs
 
 # How many earlier scans of a kind are kept, for the pages that still show them.
 KEPT = 5

@@ -9,10 +9,11 @@ from django.shortcuts import render
 from retrieval.files.charts import pen
 from retrieval.files.latex import Bold
 from retrieval.models import Collection, Image, Job
-from retrieval.services import workers
 from retrieval.services.accounts import Role
 from retrieval.services.evaluation import curves, runs, tables
 from retrieval.services.evaluation.report import Report
+from retrieval.work import workers
+from retrieval.work.queues import Queue
 
 from ..base import page
 from . import heat_map
@@ -22,7 +23,7 @@ from . import heat_map
 def evaluation(request: HttpRequest, collection: Collection, job_id: int) -> HttpResponse:
     job = runs.find(collection, job_id)
     if job.state != Job.State.DONE:
-        context = {"collection": collection, "job": job, "no_worker": not workers.alive().exists()}
+        context = {"collection": collection, "job": job, "no_worker": not workers.alive(Queue.JOBS).exists()}
         return render(request, "evaluation/unfinished.html", context)
     report = Report(job)
     rows = _method_rows(report, [method["scores"] for method in report.methods], intervals=True)

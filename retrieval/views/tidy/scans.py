@@ -10,7 +10,7 @@ from retrieval.errors import UserError
 from retrieval.models import Collection, Job
 from retrieval.services import progress
 from retrieval.services.accounts import Role
-from retrieval.services.tidy import HANDLERS, copies, scans
+from retrieval.services.tidy import KINDS, copies, scans
 
 from ..base import back, numbers, page
 
@@ -29,7 +29,7 @@ def start(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.EDITOR, "POST")
 def look_again(request: HttpRequest, collection: Collection, kind: str) -> HttpResponse:
-    if kind not in HANDLERS:
+    if kind not in KINDS:
         raise Http404
     scans.again(collection, kind)
     return back(request)

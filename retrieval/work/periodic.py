@@ -7,12 +7,16 @@ from contextlib import contextmanager
 
 from django.db import close_old_connections, connection
 
-from .outages import first_line
+from retrieval.outages import first_line
 
 logger = logging.getLogger(__name__)
 
 
-def repeat(action: Callable[[], object], seconds: float, stop: threading.Event) -> threading.Thread:
+def repeat(
+    action: Callable[[], object], seconds: float, stop: threading.Event, wake: threading.Event | None = None
+) -> threading.Thread:
+    """Calls `action` on a thread of its own every so many seconds, or sooner when `wake` is set."""
+
     def loop() -> None:
         last_error = ""
         while not stop.is_set():
@@ -25,7 +29,8 @@ def repeat(action: Callable[[], object], seconds: float, stop: threading.Event) 
                 if str(error) != last_error:
                     logger.warning("%s will be tried again: %s", action.__name__, first_line(error))
                 last_error = str(error)
-            stop.wait(seconds)
+            if (wake or stop).wait(seconds) and wake:
+                wake.clear()
         connection.close()
 
     thread = threading.Thread(target=loop, name=action.__name__, daemon=True)

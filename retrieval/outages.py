@@ -8,8 +8,6 @@ from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
 
-from . import leases
-
 logger = logging.getLogger(__name__)
 
 # What a storage or a database that is away raises.
@@ -17,8 +15,8 @@ OUTAGES = (OSError, OperationalError, InterfaceError)
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 300
-PAUSE_SECONDS = leases.REST.total_seconds() + 0.1  # so that the next try finds the rows that failed
+WAIT_SECONDS = 300
+PAUSE_SECONDS = 3.1  # Just over `leases.REST`, so that the next try finds the rows that failed.
 
 
 class StorageAwayError(OSError):
@@ -38,8 +36,8 @@ def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def patiently(action: Callable[[], T], pause: Callable[[float], object] = time.sleep) -> T:
-    """Tries an action that is safe to repeat until a server is back, or for PATIENCE_SECONDS.
+def retry_during_outage(action: Callable[[], T], pause: Callable[[float], object] = time.sleep) -> T:
+    """Tries an action that is safe to repeat until a server is back, or for WAIT_SECONDS.
 
     `pause` waits between tries, and can end them by returning true.
     """
@@ -53,8 +51,8 @@ def patiently(action: Callable[[], T], pause: Callable[[float], object] = time.s
             if hopeless or connection.in_atomic_block:
                 raise
             if deadline is None:
-                deadline = time.monotonic() + PATIENCE_SECONDS
-                logger.warning("Waiting up to %d s for a server: %s", PATIENCE_SECONDS, first_line(error))
+                deadline = time.monotonic() + WAIT_SECONDS
+                logger.warning("Waiting up to %d s for a server: %s", WAIT_SECONDS, first_line(error))
             if time.monotonic() > deadline or pause(PAUSE_SECONDS):
                 raise
         close_old_connections()

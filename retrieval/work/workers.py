@@ -7,44 +7,51 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from retrieval.models import Worker
 
-from . import background, leases
+from . import leases, periodic
+from .queues import Queue
 
 _finished: deque[tuple[float, int]] = deque(maxlen=64)
 
 
-def alive() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gt=Now() - leases.TERM)
+def alive(queue: Queue | None = None) -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=Now() - leases.TERM, name__startswith=queue or "").order_by(
+        "name"
+    )
+
+
+def own_name(queue: Queue) -> str:
+    return f"{queue}-{os.getpid()}@{socket.gethostname()}"
 
 
 def count_finished(pictures: int) -> None:
+    """Adds to this process's rate, from which pages tell the time left."""
     _finished.append((time.monotonic(), pictures))
 
 
-def give_way() -> None:
-    """Searches go before extraction. On Linux this holds for the calling thread, and those that it starts."""
+def lower_priority() -> None:
+    """Lets searches go first. On Linux this holds for the calling thread, and those that it starts."""
     if hasattr(os, "nice"):
         os.nice(10)
 
 
 @contextmanager
-def on_duty() -> Iterator[None]:
-    """Shows this process as a worker, and keeps its leases."""
-    name = f"{socket.gethostname()}:{os.getpid()}"
+def heartbeat(queue: Queue) -> Iterator[None]:
+    """Shows this process as a worker of the queue, and keeps its leases, while the block runs."""
+    name = own_name(queue)
 
-    def heartbeat() -> None:
+    def send_heartbeat() -> None:
         leases.renew()
-        state = {"seen_at": Now(), "threads": settings.WORKER_THREADS, "rate": _rate()}
+        state = {"seen_at": Now(), "threads": queue.threads, "rate": _rate()}
         Worker.objects.update_or_create(name=name, defaults=state)
 
     try:
-        with background.repeating(heartbeat, leases.TERM.total_seconds() / 6):
+        with periodic.repeating(send_heartbeat, leases.TERM.total_seconds() / 6):
             yield
     finally:
         with suppress(Error):

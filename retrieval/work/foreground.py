@@ -1,0 +1,87 @@
+"""Does the workers' tasks inside a command, so that commands need no server."""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from django.db import Error, connection
+
+from retrieval.errors import UserError
+from retrieval.models import Collection, Image, Job
+from retrieval.outages import first_line, retry_during_outage
+from retrieval.services import extraction, learned
+
+from . import jobs, workers
+from .jobs import ProgressBar
+from .queues import Queue
+
+
+@contextmanager
+def extracting(collection: Collection | None, bar: ProgressBar) -> Iterator[None]:
+    """Extracts features on every core while the block runs, and after it until none are due."""
+    retry_during_outage(partial(learned.fetch_enabled, bar))
+    stop = threading.Event()
+
+    def extract_batch() -> int:
+        return sum(map(extraction.extract, extraction.next_batches(1, collection)))
+
+    def work() -> None:
+        workers.lower_priority()
+        try:
+            while not stop.is_set():
+                if not retry_during_outage(extract_batch, stop.wait):
+                    stop.wait(0.02)
+        finally:
+            connection.close()
+
+    def count_due() -> int:
+        return retry_during_outage(lambda: sum(due.count() for due in extraction.due_pictures(collection)))
+
+    with workers.heartbeat(Queue.PICTURES), ThreadPoolExecutor(Queue.PICTURES.threads) as pool:
+        threads = [pool.submit(work) for _ in range(Queue.PICTURES.threads)]
+        try:
+            yield
+            with bar("Indexing") as advance:
+                total = left = count_due()
+                while left:
+                    for thread in threads:
+                        if thread.done():
+                            thread.result()
+                    time.sleep(min(0.02 + left / 500, 1))
+                    advance(total - (left := count_due()), total)
+        finally:
+            stop.set()
+    if collection:
+        retry_during_outage(collection.refresh_from_db)
+
+
+def finish_extraction(collection: Collection | None, bar: ProgressBar) -> None:
+    """Does what an interrupted run, an upgrade or an outage left undone, or helps a worker that is at it."""
+    if (collection.images if collection else Image.objects).filter(due__gt="").exists():
+        with extracting(collection, bar):
+            pass
+
+
+def run_job(job: Job, title: str, bar: ProgressBar) -> Job:
+    """Does a job here, or follows it if a worker got to it first. Returns it finished, or raises."""
+    with workers.heartbeat(jobs.KINDS[job.kind].queue), bar(title) as advance:
+        try:
+            while job.is_open:
+                if not retry_during_outage(partial(jobs.run, job.pk, watch=advance)):
+                    time.sleep(0.3)
+                retry_during_outage(job.refresh_from_db)
+                if job.total:
+                    advance(job.done, job.total)
+        except KeyboardInterrupt:
+            jobs.close(job, Job.State.CANCELLED)
+            raise
+        except OSError as error:
+            with suppress(Error):  # or a worker would take up what the user was told has failed
+                jobs.close(job, Job.State.FAILED, error=first_line(error))
+            raise
+    if job.state != Job.State.DONE:
+        raise UserError(job.error or "The job was cancelled.")
+    return job
