@@ -182,6 +182,13 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
             decode(data[:length])
 
 
+def test_a_large_progressive_jpeg_that_is_cut_in_its_last_scan_is_refused():
+    data = save(Image.fromarray(np.tile(RGB, (64, 44, 1))), "JPEG", progressive=True)
+    assert decode(data[:-2]).rgb.shape[1] == 384
+    with pytest.raises(UnreadablePictureError, match="truncated"):
+        decode(data[:-2000])
+
+
 # From linear sRGB, as ITU-R BT.2087 and the definition of Display P3 give them.
 TO_PRIMARIES = {
     1: np.eye(3),

@@ -34,6 +34,21 @@ def test_ordinary_jpegs_and_small_pngs_need_no_helper(monkeypatch):
         assert decode(data).rgb.shape[1] == min(probe(data).width, 384)
 
 
+@pytest.mark.parametrize(
+    "segments",
+    [
+        b"\xff\xc0\0\x0b\x08\0\x01\0\x01\x01\x01\x11\0",
+        b"\xff\xdb\xff\xff" + bytes(0xFFFD),
+        b"\xff\xe1\0\x12Exif\0\0II*\0\x08\0\0\0\xff\xff",
+    ],
+    ids=["a second frame", "a thousand tables", "endless tags"],
+)
+def test_a_jpeg_whose_header_may_be_costly_goes_to_a_helper(monkeypatch, segments):
+    monkeypatch.setattr(helpers, "run", lambda *_: "from a helper")
+    data = photograph("cat", 1)
+    assert probe(data[:2] + segments + data[2:]) == "from a helper"
+
+
 def test_a_decode_that_takes_too_long_is_stopped_while_others_go_on(monkeypatch):
     monkeypatch.setattr(limits, "DECODING_SECONDS", 2)
     with ThreadPoolExecutor() as pool:

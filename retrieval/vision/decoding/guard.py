@@ -4,9 +4,6 @@ A JPEG or PNG whose structure shows that it is cheap is read in the calling thre
 the header can cost without bound, so it goes to a helper process, which can be stopped.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from retrieval import limits
 from retrieval.errors import UnreadablePictureError
 from retrieval.vision.picture import WORKING_SIDE, Picture
@@ -14,9 +11,7 @@ from retrieval.vision.picture import WORKING_SIDE, Picture
 from . import budget, helpers, jpeg, png
 from .header import Header, read_header
 from .raw import is_raw
-from .reading import read_pixels
-
-Result = TypeVar("Result")
+from .reading import read_jpeg, read_pixels
 
 _CHEAP_FILE_BYTES = 32 * limits.MB
 _CHEAP_BYTES = budget.THREADS.size // 2
@@ -25,7 +20,10 @@ _CHEAP_BYTES = budget.THREADS.size // 2
 def probe(data: bytes) -> Header:
     """Reads the header alone, so a file that passes may still fail to decode."""
     _check_file(data)
-    return _run(_estimate_memory(data, WORKING_SIDE), read_header, data)
+    if memory := _estimate_if_cheap(data, WORKING_SIDE):
+        with budget.THREADS.reserve(memory):
+            return read_header(data)
+    return helpers.run(read_header, data)
 
 
 def decode(data: bytes, side: int = WORKING_SIDE, *, allow_raw: bool = False) -> Picture:
@@ -35,7 +33,15 @@ def decode(data: bytes, side: int = WORKING_SIDE, *, allow_raw: bool = False) ->
     With `allow_raw`, a camera RAW file that begins with a thumbnail gives that.
     """
     _check_file(data, allow_raw)
-    return Picture(_run(_estimate_memory(data, side), read_pixels, data, side))
+    is_jpeg = data.startswith(jpeg.SIGNATURE)
+    if memory := _estimate_if_cheap(data, side):
+        try:
+            with budget.THREADS.reserve(memory):
+                return Picture(read_pixels(data, side))
+        except UnreadablePictureError:
+            if not is_jpeg:
+                raise
+    return Picture(helpers.run(read_jpeg if is_jpeg else read_pixels, data, side))
 
 
 def _check_file(data: bytes, allow_raw: bool = False) -> None:
@@ -47,16 +53,9 @@ def _check_file(data: bytes, allow_raw: bool = False) -> None:
         raise UnreadablePictureError("Camera RAW files are not supported: export a JPEG or TIFF from it.")
 
 
-def _estimate_memory(data: bytes, side: int) -> int | None:
-    if len(data) > _CHEAP_FILE_BYTES:
+def _estimate_if_cheap(data: bytes, side: int) -> int | None:
+    """The bytes of memory that decoding takes at most, or None unless it is plainly cheap."""
+    if len(data) > _CHEAP_FILE_BYTES or not data.startswith((jpeg.SIGNATURE, png.SIGNATURE)):
         return None
-    if data.startswith(jpeg.SIGNATURE):
-        return jpeg.estimate_memory(data, side)
-    return png.estimate_memory(data) if data.startswith(png.SIGNATURE) else None
-
-
-def _run(memory: int | None, read: Callable[..., Result], data: bytes, *arguments: int) -> Result:
-    if memory is None or memory > _CHEAP_BYTES:
-        return helpers.run(read, data, *arguments)
-    with budget.THREADS.reserve(memory):
-        return read(data, *arguments)
+    memory = png.estimate_memory(data) if data.startswith(png.SIGNATURE) else jpeg.estimate_memory(data, side)
+    return memory if memory and memory <= _CHEAP_BYTES else None

@@ -17,12 +17,13 @@ SIGNATURE = b"\xff\xd8\xff"
 BLOCK = 1 << 23
 
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
-_END, _SCAN, _APP1 = 0xD9, 0xDA, 0xE1
+_END, _SCAN, _APP0, _APP1 = 0xD9, 0xDA, 0xE0, 0xE1
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PROGRESSIVE = {0xC2, 0xC6, 0xCA, 0xCE}
 # Huffman-coded frames, their tables, metadata and comments.
 _USUAL = {0xC0, 0xC1, 0xC2, 0xC4, _SCAN, 0xDB, 0xDD, *range(0xE0, 0xF0), 0xFE}
 _MOST_SEGMENTS = 20_000
+_TABLE_BYTES = 2_200  # All the tables of one kind that a decoder can hold.
 # Stands in for missing data, also after whichever restart marker is due.
 _FILLER = b"".join(bytes(range(7, 255, 3)) * 4 + bytes((0xFF, 0xD0 + number % 8)) for number in range(9))
 
@@ -58,6 +59,8 @@ def read_structure(data: bytes) -> Structure:
         start = marker.end() + 2
         body = data[start : marker.end() + int.from_bytes(data[marker.end() : start])]
         found.usual &= kind in _USUAL and (found.scans > 0 or marker.start() == position)
+        found.usual &= kind >= _APP0 or len(body) <= _TABLE_BYTES
+        found.usual &= kind not in _FRAMES or not found.sampling
         position = start + len(body)
         if kind in _FRAMES and len(body) > 6 and not found.scans:
             found.height, found.width = struct.unpack_from(">HH", body, 1)
@@ -102,5 +105,6 @@ def add_end_marker(data: bytes) -> bytes | None:
 
 def _hash_pixels(data: bytes) -> int:
     with JpegImageFile(io.BytesIO(data)) as image:
-        image.draft(None, (min(image.width, 1024), min(image.height, 1024)))
+        if image.width * image.height > 30_000_000:  # At an eighth, the last scans would not show.
+            image.draft(None, (image.width // 4, image.height // 4))
         return hash(image.tobytes())

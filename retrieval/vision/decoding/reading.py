@@ -27,18 +27,18 @@ _TURNS = {
 }
 
 
-def read_pixels(data: bytes, side: int) -> Pixels:
+def read_jpeg(data: bytes, side: int) -> Pixels:
+    """Also reads one that lacks its end marker, which costs far more to make sure of."""
     try:
-        return _read(data, side)
+        return read_pixels(data, side)
     except UnreadablePictureError:
-        if data.startswith(jpeg.SIGNATURE):
-            with suppress(OSError, SyntaxError, MemoryError):
-                if whole := jpeg.add_end_marker(data):
-                    return _read(whole, side)
+        with suppress(OSError, SyntaxError, MemoryError):
+            if whole := jpeg.add_end_marker(data):
+                return read_pixels(whole, side)
         raise
 
 
-def _read(data: bytes, side: int) -> Pixels:
+def read_pixels(data: bytes, side: int) -> Pixels:
     with opened(data) as (image, data):
         turn = _TURNS.get(orientation(image))
         profile, tags = image.info.get("icc_profile"), cicp.read_tags(image, data)
