@@ -14,6 +14,7 @@ for _runtime in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_
 DATA_DIR = env.data_dir()
 CORES = env.cores()
 WORKER_THREADS = env.count("CBIR_WORKER_THREADS", CORES)
+INDEX_CACHE_BYTES = env.count("CBIR_INDEX_CACHE_MB", 4096) * 2**20
 BROKER_URL = env.broker()
 DATABASES = {"default": env.database(DATA_DIR)}
 DEBUG = env.flag("CBIR_DEBUG")

@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 
 from retrieval.vision.encoders import encode_text
 from retrieval.vision.method import Method
-from retrieval.vision.methods import AUTO_CHOICES, CLASSIC, METHODS
+from retrieval.vision.methods import AUTO_CHOICES, CLASSIC, all_methods
 
 from . import baseline, measures
 from .edits import near_copy, quarter
@@ -49,7 +49,7 @@ def retrieval(sets: list[LabelledSet], methods: dict[str, Method], queries: int 
     plain: list[float] = []
     for name, method in {
         baseline.METHOD.title: baseline.METHOD,
-        "dinov2": METHODS["dinov2"],
+        "dinov2": all_methods()["dinov2"],
         **methods,
     }.items():
         figures = [measures.leave_one_out(data, method, data.draw(queries)) for data in sets]

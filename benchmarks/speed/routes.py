@@ -1,6 +1,6 @@
 """The pages and API routes that only read, by name. `{evaluation}` stands for a finished evaluation's id."""
 
-from retrieval.vision.methods import METHODS
+from retrieval.vision.methods import all_methods
 
 API = "/api/v1/collections/big"
 SEARCH = "/c/big/search/?like=5"
@@ -37,7 +37,7 @@ PAGES = {
     "search, in a category": f"{SEARCH}&category=kind+7",
     "search, by size and date": f"{SEARCH}&min_size=100&since=2020-01-01",
     "search, folded": f"{SEARCH}&fold=on",
-    **{f"search, {name}": f"{SEARCH}&method={name}" for name in METHODS if name != "siglip2"},
+    **{f"search, {name}": f"{SEARCH}&method={name}" for name in all_methods() if name != "siglip2"},
     "search, as CSV": "/c/big/search/results.csv?like=5",
     "why this match": "/c/big/search/why/6/?like=5",
     "compare": "/c/big/compare/?like=5",

@@ -15,7 +15,7 @@ from cbirsite.environment import cores
 from retrieval.vision import decoding
 from retrieval.vision.encoders import DINOV2
 from retrieval.vision.methods import AUTO_CHOICES
-from retrieval.vision.ranking import ArraySpace, Ids, Query, rank
+from retrieval.vision.ranking import ArraySpace, Filter, Ids, Query, rank
 from tests.processes import Installation, Server
 
 from .bench import Bench, Browser, milliseconds, resident_mb, row, seconds
@@ -102,7 +102,8 @@ def _agreement(
 ) -> float:
     method = next(each for each in AUTO_CHOICES if set(each.weights) == {DINOV2.name})
     query = Query(like=[{DINOV2.name: space.vectors(np.array([pk]))[0]}], exclude=np.array([pk]))
-    exact = rank(query, method, {DINOV2.name: space}, 20, allowed).ids.tolist()
+    only = None if allowed is None else Filter.from_ids(allowed)
+    exact = rank(query, method, {DINOV2.name: space}, 20, only).ids.tolist()
     shown = re.findall(r'class="picture" href="/images/(\d+)/', _page(browser, pk, filters))[:20]
     return len(set(exact) & set(map(int, shown))) / 20
 

@@ -81,7 +81,8 @@ def make(real: Real, size: int, kind: str) -> None:
                     FeatureRow(image.pk, collection.pk, each.name, each.version, row.tobytes())
                     for image, row in made
                 )
-    choice.method(collection, choice.AUTO)
+    collection.refresh_from_db()
+    index.get_spaces(collection, choice.choose_method(collection).weights)
     index.wait_for_rebuilds()
 
 

@@ -8,6 +8,7 @@ from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.services import choice, collections, examples, search
 from retrieval.services.search_options import SearchOptions
+from retrieval.services.tidy import copies
 from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.regions import Box
@@ -54,7 +55,7 @@ class MethodOut(Schema):
 
 @router.get("/methods", response=list[MethodOut])
 def list_methods(request: HttpRequest) -> Any:
-    return choice.available()
+    return choice.list_methods()
 
 
 @router.post("/collections/{slug}/search", response=SearchOut, exclude_unset=True)
@@ -73,7 +74,10 @@ def search_collection(
     user, boxed = caller(request), form.region
     wanted = _examples(user, [file] if file else [], [form.image_id] if form.image_id else [], boxed)
     wanted += _examples(user, like, form.like_id, None if wanted else boxed)
-    results = search.run(search.Search(collection, form, wanted, _examples(user, unlike, form.unlike_id)))
+    unwanted = _examples(user, unlike, form.unlike_id)
+    results = search.run_search(search.Search(collection, form, wanted, unwanted))
+    if form.fold:
+        copies.current(collection)  # Starts a scan if the last is out of date, for the searches to come.
     if form.format == "csv":
         return csv_download(f"{slug}-results.csv", results.as_csv())
     return results.as_json(wanted[0].name if wanted else form.text or ", ".join(form.palette))

@@ -3,18 +3,24 @@
 import logging
 import threading
 import time
+import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.conf import settings
+
 from retrieval.models import Collection
 from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptors import DESCRIPTORS
 
 from . import rows, snapshots
 from .stored import StoredSpace
 
 logger = logging.getLogger(__name__)
 
-IDLE_SECONDS = 3600
+# A space stays this long after it was asked for, so that a page which waits for it finds it.
+GRACE_SECONDS = 10
 
 
 @dataclass
@@ -28,20 +34,33 @@ class _Entry:
 _entries: dict[tuple[UUID, str, int], _Entry] = {}
 
 
-def space(
+def get_spaces(collection: Collection, names: Iterable[str]) -> dict[str, StoredSpace]:
+    """The spaces of these descriptors, by name. Waits for any that have to be loaded."""
+    descriptors = [DESCRIPTORS[name] for name in names]
+    # Referring to those in memory keeps them from being evicted to make room for the others.
+    held = [_use_entry(collection, descriptor).space for descriptor in descriptors]
+    if None in held:
+        prune_cache()
+    return {descriptor.name: get_space(collection, descriptor) for descriptor in descriptors}
+
+
+def get_space(
     collection: Collection, descriptor: Descriptor, progress: rows.OnShare = lambda share: None
 ) -> StoredSpace:
     """The vectors of the collection's pictures, as of `collection.revision` or later."""
-    entry = _entry(collection, descriptor)
+    entry = _use_entry(collection, descriptor)
     with entry.lock:
-        if entry.space is None or entry.space.revision < collection.revision:
-            entry.space = _updated(entry.space, collection, descriptor, progress)
+        if entry.space is None:
+            entry.space = _update(None, collection, descriptor, progress)
+            _evict_over_bound()
+        elif entry.space.revision < collection.revision:
+            entry.space = _update(entry.space, collection, descriptor, progress)
         unsaved = (
             len(entry.space.ids) > 0
             and entry.rebuild is None
             and not snapshots.path(collection, descriptor).exists()
         )
-        if (unsaved or entry.space.drifted) and not (entry.rebuild and entry.rebuild.is_alive()):
+        if (unsaved or entry.space.needs_rebuild) and not (entry.rebuild and entry.rebuild.is_alive()):
             entry.rebuild = threading.Thread(
                 target=_rebuild, args=(entry, entry.space, collection), daemon=True
             )
@@ -49,9 +68,9 @@ def space(
         return entry.space
 
 
-def backlog(collection: Collection, descriptor: Descriptor, most: int) -> int:
-    """How many vectors `space` would have to read first, counting no further than `most`."""
-    known = _entry(collection, descriptor).space
+def count_unread(collection: Collection, descriptor: Descriptor, most: int) -> int:
+    """How many vectors `get_space` would have to read first, counting no further than `most`."""
+    known = _use_entry(collection, descriptor).space
     if known is None:
         return collection.images.live()[:most].count()
     if known.revision >= collection.revision:
@@ -59,24 +78,36 @@ def backlog(collection: Collection, descriptor: Descriptor, most: int) -> int:
     return collection.images.filter(revision__gt=known.revision)[:most].count()
 
 
+def prune_cache() -> None:
+    """Drops deleted collections from memory and disk, then the least recently used spaces over the bound."""
+    # Listed before the collections are, so that a new one is not taken for deleted.
+    keys, saved = list(_entries), snapshots.list_collections()
+    existing = set(Collection.objects.values_list("uid", flat=True))
+    for uid in saved - existing:
+        snapshots.delete(uid)
+    for key in keys:
+        if key[0] not in existing:
+            _entries.pop(key, None)
+    _evict_over_bound()
+
+
 def wait_for_rebuilds() -> None:
-    """For a short-lived process, so that the next one finds its indexes on disk."""
+    """Lets a short-lived process finish saving its indexes, so that the next one finds them on disk."""
     for entry in list(_entries.values()):
         if entry.rebuild:
             entry.rebuild.join()
 
 
-def _entry(collection: Collection, descriptor: Descriptor) -> _Entry:
+def _use_entry(collection: Collection, descriptor: Descriptor) -> _Entry:
     entry = _entries.setdefault((collection.uid, descriptor.name, descriptor.version), _Entry())
     entry.used = time.monotonic()
     return entry
 
 
-def _updated(
+def _update(
     known: StoredSpace | None, collection: Collection, descriptor: Descriptor, progress: rows.OnShare
 ) -> StoredSpace:
     if known is None:
-        _forget_idle()
         known = snapshots.load(collection, descriptor)
     latest = Collection.objects.filter(pk=collection.pk).values_list("revision", "purged_revision").first()
     revision, purged = latest or (collection.revision, collection.revision)
@@ -87,7 +118,7 @@ def _updated(
 
 
 def _rebuild(entry: _Entry, drifted: StoredSpace, collection: Collection) -> None:
-    rebuilt = drifted.rebuilt()
+    rebuilt = drifted.rebuild()
     try:
         snapshots.save(collection, rebuilt)
     except OSError as error:
@@ -98,7 +129,14 @@ def _rebuild(entry: _Entry, drifted: StoredSpace, collection: Collection) -> Non
         entry.space = rebuilt  # It may be behind by now; the next search catches it up.
 
 
-def _forget_idle() -> None:
-    for key, entry in list(_entries.items()):
-        if entry.used < time.monotonic() - IDLE_SECONDS:
-            _entries.pop(key, None)
+def _evict_over_bound() -> None:
+    room = settings.INDEX_CACHE_BYTES
+    for entry in sorted(_entries.copy().values(), key=lambda entry: -entry.used):
+        room -= getattr(entry.space, "nbytes", 0)
+        if room < 0 and entry.used < time.monotonic() - GRACE_SECONDS and entry.lock.acquire(blocking=False):
+            if entry.space is not None:
+                # Letting go frees it, unless a running search or job refers to it. Then it is taken back.
+                in_use = weakref.ref(entry.space)
+                entry.space = None
+                entry.space = in_use()
+            entry.lock.release()

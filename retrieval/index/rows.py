@@ -1,14 +1,16 @@
-"""Reads vectors from the database."""
+"""Reads vectors, and answers filters, from the database."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from retrieval.models import Collection, Feature, Image
 from retrieval.models.images import VECTOR_TYPE
 from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.ranking import Ids
+from retrieval.vision.ranking import Filter, Ids
+from retrieval.vision.ranking.ids import Mask
 
 from .segments import Flat
 from .stored import StoredSpace
@@ -20,15 +22,26 @@ OnShare = Callable[[float], None]
 
 
 def id_array(images: QuerySet[Image]) -> Ids:
+    """The pictures' ids, ascending."""
     return np.sort(np.fromiter(images.values_list("id", flat=True).iterator(CHUNK), np.int64))
+
+
+def make_filter(images: QuerySet[Image]) -> Filter:
+    """A filter that passes these pictures. It reads nothing until it is asked."""
+
+    def allows(ids: Ids) -> Mask:
+        # As a subquery for each id, or SQLite would walk the whole collection to find a few.
+        passes = Exists(images.filter(pk=OuterRef("pk")))
+        return np.isin(ids, id_array(Image.objects.filter(passes, id__among=ids.tolist())))
+
+    return Filter(allows, cache(partial(id_array, images)))
 
 
 def load(
     collection: Collection, descriptor: Descriptor, revision: int, progress: OnShare = lambda share: None
 ) -> StoredSpace:
-    return StoredSpace.of(
-        descriptor, revision, _read(descriptor, id_array(collection.images.live()), progress)
-    )
+    """A space of all the collection's pictures."""
+    return StoredSpace(descriptor, revision, _read(descriptor, id_array(collection.images.live()), progress))
 
 
 def catch_up(
@@ -44,7 +57,7 @@ def catch_up(
     if not len(stale):
         space.revision = revision  # Only labels changed, so the statistics cached on it still hold.
         return space
-    return space.changed(revision, stale, _read(space.descriptor, changed, progress))
+    return space.with_changes(revision, stale, _read(space.descriptor, changed, progress))
 
 
 def _read(descriptor: Descriptor, wanted: Ids, progress: OnShare) -> Flat:

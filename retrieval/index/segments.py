@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats
-from retrieval.vision.ranking import Ids, Keys
+from retrieval.vision.ranking.ids import Ids, Keys, Mask
 from retrieval.vision.ranking.space import BLOCK_ROWS
-
-Mask = NDArray[np.bool_]
 
 # A clustered search looks at the codes of about this many vectors, however many there are ...
 PROBED = 100_000
@@ -28,6 +26,10 @@ class Flat:
     keys: Keys
     matrix: Floats
 
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.ids.nbytes + self.matrix.nbytes
+
     def take(self, rows: Ids | slice) -> Floats:
         return self.matrix[rows]
 
@@ -38,7 +40,7 @@ class Flat:
         best = np.argsort(-products)[:count]
         return products[best], self.ids[rows[best]]
 
-    def replacing(self, stale: Ids, fresh: "Flat") -> "Flat":
+    def with_changes(self, stale: Ids, fresh: "Flat") -> "Flat":
         kept = ~np.isin(self.ids, stale)
         if not kept.any():
             return fresh
@@ -59,6 +61,10 @@ class Clustered:
     keys: Keys
     matrix: NDArray[np.float16]
     codes: Any
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.ids.nbytes + self.matrix.nbytes + len(self.ids) * self.codes.code_size
 
     @classmethod
     def build(cls, ids: Ids, keys: Keys, vectors: Callable[[Ids], Floats]) -> "Clustered":

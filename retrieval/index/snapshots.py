@@ -3,6 +3,7 @@
 import logging
 import shutil
 from pathlib import Path
+from uuid import UUID
 from zipfile import ZipFile
 
 import numpy as np
@@ -21,20 +22,25 @@ logger = logging.getLogger(__name__)
 FORMAT = 2
 
 
-def folder(collection: Collection) -> Path:
-    return settings.DATA_DIR / "indexes" / collection.uid.hex
-
-
 def path(collection: Collection, descriptor: Descriptor) -> Path:
-    return folder(collection) / f"{descriptor.name}-v{descriptor.version}-f{FORMAT}.npz"
+    return _root() / collection.uid.hex / f"{descriptor.name}-v{descriptor.version}-f{FORMAT}.npz"
 
 
-def discard(collection: Collection) -> None:
-    shutil.rmtree(folder(collection), ignore_errors=True)
+def list_collections() -> set[UUID]:
+    """The uids of the collections that have snapshots on this machine."""
+    return {UUID(folder.name) for folder in _root().glob("[0-9a-f]" * 32)}
+
+
+def delete(uid: UUID) -> None:
+    shutil.rmtree(_root() / uid.hex, ignore_errors=True)
+
+
+def _root() -> Path:
+    return settings.DATA_DIR / "indexes"
 
 
 def save(collection: Collection, space: StoredSpace) -> None:
-    """`space` has just been rebuilt, so its base segment is all there is to it."""
+    """Writes a space to disk. It must just have been rebuilt, since only its base segment is saved."""
     target = path(collection, space.descriptor)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial, base = target.with_suffix(".partial"), space.base
@@ -63,20 +69,21 @@ def save(collection: Collection, space: StoredSpace) -> None:
 
 
 def read(collection: Collection, descriptor: Descriptor) -> StoredSpace:
-    """Raises FileNotFoundError if there is no snapshot, and anything at all if it is damaged."""
+    """The saved space. Raises FileNotFoundError if there is none, and anything at all if it is damaged."""
     with path(collection, descriptor).open("rb") as file, np.load(file) as arrays:
         revision, ids, keys, matrix = int(arrays["revision"]), arrays["ids"], arrays["keys"], arrays["matrix"]
         if "faiss" not in arrays.files:
-            return StoredSpace.of(descriptor, revision, Flat(ids, keys, matrix))
+            return StoredSpace(descriptor, revision, Flat(ids, keys, matrix))
         import faiss
 
         with arrays.zip.open("faiss") as entry:
             codes = faiss.read_index(faiss.PyCallbackIOReader(entry.read))
             entry.read()  # The checksum is compared at the end of the entry.
-        return StoredSpace.of(descriptor, revision, Clustered(ids, keys, matrix, codes))
+        return StoredSpace(descriptor, revision, Clustered(ids, keys, matrix, codes))
 
 
 def load(collection: Collection, descriptor: Descriptor) -> StoredSpace | None:
+    """The saved space, or None. A damaged one is deleted."""
     try:
         return read(collection, descriptor)
     except FileNotFoundError:

@@ -11,9 +11,11 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.distances import Cosine
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids, Space
-from retrieval.vision.ranking.space import BLOCK_ROWS, among
+from retrieval.vision.ranking.ids import Mask, among
+from retrieval.vision.ranking.space import BLOCK_ROWS
+from retrieval.vision.ranking.statistics import SAMPLE_SIZE
 
-from .segments import Clustered, Flat, Mask, Segment
+from .segments import Clustered, Flat, Segment
 
 CLUSTER_FROM = 150_000
 # The share of a base segment that may change before it is rebuilt.
@@ -23,11 +25,17 @@ _scanners = ThreadPoolExecutor(settings.CORES, "scan")
 
 
 class StoredSpace(Space):
-    """`base.ids` ascend, and `current` says which of them still count (None for all)."""
+    """A space as of one revision. `base.ids` ascend, and `current` says which still count (None for all)."""
 
     def __init__(
-        self, descriptor: Descriptor, revision: int, base: Segment, current: Mask | None, recent: Flat
+        self,
+        descriptor: Descriptor,
+        revision: int,
+        base: Segment,
+        current: Mask | None = None,
+        recent: Flat | None = None,
     ) -> None:
+        recent = recent or Flat(base.ids[:0], base.keys[:0], np.empty((0, descriptor.size), np.float32))
         self.revision, self.base, self.current, self.recent = revision, base, current, recent
         self.approximate = isinstance(base, Clustered)
         # Where each picture's vector is: a row of `base`, or beyond those a row of `recent`.
@@ -41,37 +49,39 @@ class StoredSpace(Space):
             ids, keys = ids[self._slots], keys[self._slots]
         super().__init__(descriptor, ids, keys)
 
-    @classmethod
-    def of(cls, descriptor: Descriptor, revision: int, base: Segment) -> "StoredSpace":
-        nothing = Flat(base.ids[:0], base.keys[:0], np.empty((0, descriptor.size), np.float32))
-        return cls(descriptor, revision, base, None, nothing)
-
-    def changed(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
-        """Without the vectors of `stale`, and with those of `fresh`, all of which are among `stale`."""
+    def with_changes(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
+        """A new space, without the vectors of `stale` and with those of `fresh`, which are among `stale`."""
         rows = self._base_rows(stale)
         current = self.current
         if len(rows):
             current = self._current_mask.copy()
             current[rows] = False
         space = StoredSpace(
-            self.descriptor, revision, self.base, current, self.recent.replacing(stale, fresh)
+            self.descriptor, revision, self.base, current, self.recent.with_changes(stale, fresh)
         )
-        if "sample" in vars(self) and self.sample.outlasts(stale, fresh.keys):
-            space.sample = self.sample
+        if "statistics" in vars(self) and self.statistics.is_valid_after(stale, fresh.keys):
+            space.statistics = self.statistics
         return space
 
     @property
-    def drifted(self) -> bool:
-        """Whether a rebuild would pay."""
+    def nbytes(self) -> int:
+        """About how much memory it takes, with its statistics' sample."""
+        sample = min(len(self.ids), SAMPLE_SIZE) * self.descriptor.size * 4
+        return self.base.nbytes + self.recent.nbytes + sample
+
+    @property
+    def needs_rebuild(self) -> bool:
         gone = len(self.base.ids) + len(self.recent.ids) - len(self.ids)
         changes = gone + len(self.recent.ids)
         return changes > max(DRIFT * len(self.base.ids), 200) or (self._large and not self.approximate)
 
-    def rebuilt(self) -> "StoredSpace":
+    def rebuild(self) -> "StoredSpace":
         """The same vectors in one segment, of the kind that suits their number."""
         if self._large:
-            return self.of(self.descriptor, self.revision, Clustered.build(self.ids, self.keys, self.vectors))
-        return self.of(self.descriptor, self.revision, Flat(self.ids, self.keys, self.vectors(self.ids)))
+            base: Segment = Clustered.build(self.ids, self.keys, self.vectors)
+        else:
+            base = Flat(self.ids, self.keys, self.vectors(self.ids))
+        return StoredSpace(self.descriptor, self.revision, base)
 
     def vectors(self, ids: Ids) -> Floats:
         slots = self.rows(ids) if self._slots is None else self._slots[self.rows(ids)]
@@ -94,13 +104,13 @@ class StoredSpace(Space):
         values = np.concatenate([np.empty(0, np.float32), *parts])
         return values if self._slots is None else values[self._slots]
 
-    def nearest(self, query: Floats, count: int, allowed: Ids | None) -> Ids:
+    def nearest(self, query: Floats, count: int, within: Ids | None) -> Ids:
         in_base, in_recent = self.current, None
-        if allowed is not None:
+        if within is not None:
             in_base = np.zeros(len(self.base.ids), bool)
-            in_base[self._base_rows(allowed)] = True
+            in_base[self._base_rows(within)] = True
             in_base &= self._current_mask
-            in_recent = np.isin(self.recent.ids, allowed)
+            in_recent = np.isin(self.recent.ids, within)
         old_products, old_ids = self.base.nearest(query, count, in_base)
         new_products, new_ids = self.recent.nearest(query, count, in_recent)
         return np.r_[old_ids, new_ids][np.argsort(-np.r_[old_products, new_products])[:count]]

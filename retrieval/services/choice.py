@@ -1,15 +1,14 @@
-"""Which method a name stands for in a collection, and the spaces that it ranks in."""
+"""Which method a name stands for in a collection. It is decided from the database, and loads no index."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from functools import lru_cache
 
-from retrieval import index
 from retrieval.errors import UserError
-from retrieval.models import Collection
+from retrieval.models import Collection, Feature, Image
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
 from retrieval.vision.method import Method
-from retrieval.vision.methods import AUTO_CHOICES, METHODS
-from retrieval.vision.ranking import Space
+from retrieval.vision.methods import AUTO_CHOICES, all_methods
 
 from . import learned
 
@@ -17,49 +16,67 @@ AUTO = "auto"
 # `auto` passes over a model while more than this share of a collection still waits for it.
 BEHIND = 0.02
 
+# The names of the models that are turned on, for a caller that has read `learned.states()` already.
+Enabled = Container[str] | None
 
-def available() -> list[Method]:
+
+def list_methods(enabled: Enabled = None) -> list[Method]:
     """`auto`, then every method whose models are turned on."""
-    enabled = learned.states().keys()
-    return [AUTO_CHOICES[0], *(method for method in METHODS.values() if _models(method.weights) <= enabled)]
+    on = enabled or learned.states()
+    usable = (each for each in all_methods().values() if all(name in on for name in _models(each.weights)))
+    return [AUTO_CHOICES[0], *usable]
 
 
-def method(collection: Collection, name: str, *, encoding: bool = False) -> Method:
-    """`encoding` says that a query picture will have to go through the method's models, here."""
+def choose_method(
+    collection: Collection, name: str = AUTO, enabled: Enabled = None, *, encoding: bool = False
+) -> Method:
+    """The method of this name or, for `auto`, the best whose vectors the collection has.
+
+    `encoding` says that a query picture will have to go through the method's models, on this machine.
+    """
+    on, methods = enabled or learned.states(), all_methods()
     if name == AUTO:
-        usable = learned.ready_here() if encoding else list(learned.states())
-        return next(each for each in AUTO_CHOICES if _covers(collection, each, usable))
-    if name not in METHODS:
-        raise UserError(f"There is no method {name!r}. Methods: {', '.join([AUTO, *METHODS])}.")
-    require(METHODS[name].weights, f"The method {name}")
-    return METHODS[name]
+        usable = {model for model in MODELS if model in on and (not encoding or MODELS[model].is_ready())}
+        return next(m for m in AUTO_CHOICES if _models(m.weights) <= usable and _has_vectors(collection, m))
+    if name not in methods:
+        raise UserError(f"There is no method {name!r}. Methods: {', '.join([AUTO, *methods])}.")
+    require_models(methods[name].weights, f"The method {name}", on)
+    return methods[name]
 
 
-def require(descriptors: Iterable[str], purpose: str) -> None:
+def require_models(descriptors: Iterable[str], purpose: str, enabled: Enabled = None) -> None:
     """Raises unless the models of these descriptors are turned on."""
     for model in _models(descriptors):
-        if MODELS[model].optional and model not in learned.states():
+        if model not in (enabled or learned.states()):
             raise UserError(
                 f"{purpose} needs {MODELS[model].title}, which is off. An administrator can turn it on "
                 f"in the admin console, or with `cbir models enable {model}`."
             )
 
 
-def spaces(collection: Collection, descriptors: Iterable[str]) -> dict[str, Space]:
-    found = index.spaces(collection, [DESCRIPTORS[name] for name in descriptors])
-    return {space.descriptor.name: space for space in found}
-
-
 def _models(descriptors: Iterable[str]) -> set[str]:
     return {model for name in descriptors if (model := DESCRIPTORS[name].model)}
 
 
-def _covers(collection: Collection, method: Method, usable: list[str]) -> bool:
-    models = _models(method.weights)
+def _has_vectors(collection: Collection, method: Method) -> bool:
+    """Whether each of the method's models has described nearly all that the others have, and few wait."""
+    models, live = _models(method.weights), collection.images.live()
     if not models:
         return True
-    if not models.issubset(usable):
-        return False
-    sizes = [len(space.ids) for space in spaces(collection, method.weights).values()]
-    waiting = collection.images.live().filter(due__in=models)
-    return min(sizes) > (1 - BEHIND) * max(sizes) and not waiting[int(min(sizes) * BEHIND) :].exists()
+    waiting = live.filter(due__in=models).count()
+    # Only a picture that is due can have one model's vector and lack another's. So counting can stop
+    # where those are too few to matter, which is at the first vector when nothing is due.
+    due = live.filter(due__gt="").count() if len(models) > 1 else waiting
+    enough = int(due / BEHIND) + due + 1
+    counts = [_count_vectors(collection, collection.revision, name, enough) for name in method.weights]
+    return min(counts) > (1 - BEHIND) * max(counts) and waiting <= BEHIND * min(counts)
+
+
+@lru_cache
+def _count_vectors(collection: Collection, revision: int, name: str, most: int) -> int:
+    """How many pictures have this descriptor's vector, up to `most`. `revision` is the cache's key."""
+    usable = (Feature.State.DONE, Feature.State.REQUESTED)
+    vectors = collection.features.filter(descriptor=name, version=DESCRIPTORS[name].version, state__in=usable)
+    # Taking away those in the bin or set aside is far quicker than looking up each picture's status.
+    gone = vectors.filter(image__in=collection.images.filter(status__gt=Image.Status.LIVE)).count()
+    return vectors[: most + gone].count() - gone

@@ -66,4 +66,4 @@ def delete_collection(job: Job, progress: Progress) -> None:
         with transaction.atomic():
             purge(collection, collection.images.all())  # what arrived meanwhile
             collection.delete()
-        index.discard(collection)
+        index.prune_cache()

@@ -1,4 +1,4 @@
-"""Gets a web process's models and default indexes ready, in the background."""
+"""Gets a web process's models and default indexes ready, and prunes its index cache, in the background."""
 
 import threading
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from django.db import connection
 
+from retrieval import index
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.index.stored import DRIFT
 from retrieval.models import Collection
@@ -20,6 +21,7 @@ from .search_options import SearchOptions
 def start() -> None:
     threading.Thread(target=_search_once, daemon=True).start()
     periodic.repeat(startup.fetch_models, 2, threading.Event())
+    periodic.repeat(index.prune_cache, 60, threading.Event())
 
 
 def _search_once() -> None:
@@ -27,7 +29,7 @@ def _search_once() -> None:
         indexed = collection.images.live().filter(due="")[:1]
         with suppress(UserError):
             like = list(map(examples.from_image, indexed))
-            search.run(search.Search(collection, SearchOptions.parse({}), like))
+            search.run_search(search.Search(collection, SearchOptions.parse({}), like))
     connection.close()
     with suppress(ModelUnavailableError):
         DINOV2.extract(Picture(np.zeros((8, 8, 3), np.uint8)))
@@ -36,4 +38,4 @@ def _search_once() -> None:
 def save_indexes(collection: Collection, changed: int) -> None:
     """Loads and so saves the default method's indexes after a large change, for the next process."""
     if changed > collection.images.count() * DRIFT:
-        choice.spaces(collection, choice.method(collection, choice.AUTO).weights)
+        index.get_spaces(collection, choice.choose_method(collection).weights)

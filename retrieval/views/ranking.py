@@ -3,47 +3,36 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from retrieval import index
-from retrieval.models import Collection
-
-from .base import View
+from retrieval.services.search import Search
 
 _cores = threading.Semaphore(settings.CORES)
 
 
-def searching(view: View) -> View:
-    """For a view that ranks: while a large index loads, it shows the progress and is asked for again."""
-
-    @wraps(view)
-    def prompt(request: HttpRequest, collection: Collection, **arguments: Any) -> HttpResponseBase:
-        try:
-            with _turn(), index.impatiently():
-                return view(request, collection, **arguments)
-        except index.StillLoadingError as loading:
-            polled = "HX-Request" in request.headers
-            context = {"collection": collection, "share": loading.share, "polled": polled}
-            response = render(
-                request, "parts/loading.html" if polled else "loading.html", context, status=202
-            )
-            response.headers["Refresh"] = "1"
-            return response
-
-    return prompt
+def render_if_loading(request: HttpRequest, *searches: Search) -> HttpResponse | None:
+    """A page that shows progress and asks again, unless the indexes that these searches need are ready."""
+    collection = searches[0].collection
+    share = index.load_in_background(collection, [name for each in searches for name in each.descriptors])
+    if share is None:
+        return None
+    polled = "HX-Request" in request.headers
+    context = {"collection": collection, "share": share, "polled": polled}
+    response = render(request, "parts/loading.html" if polled else "loading.html", context, status=202)
+    response.headers["Refresh"] = "1"
+    return response
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
-    """More searches than cores only fight over Python's lock. But none waits long behind a slow one."""
-    ours = _cores.acquire(timeout=1)
+def limit_parallel_searches() -> Iterator[None]:
+    """Waits for a free core, as more searches only fight over Python's lock. It waits a second at most."""
+    acquired = _cores.acquire(timeout=1)
     try:
         yield
     finally:
-        if ours:
+        if acquired:
             _cores.release()

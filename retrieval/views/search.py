@@ -1,6 +1,5 @@
 """The search page. Its query string is the whole state of a search."""
 
-from dataclasses import replace
 from typing import cast
 
 from django.contrib.auth.models import User
@@ -10,24 +9,26 @@ from django.urls import reverse
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.models import Collection
+from retrieval.models import Collection, Job
 from retrieval.services import access, choice, examples
 from retrieval.services import search as service
 from retrieval.services.accounts import Role
 from retrieval.services.search_options import SearchOptions
+from retrieval.services.tidy import copies
 from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
 
 from .base import page, page_number, values
-from .ranking import searching
+from .ranking import limit_parallel_searches, render_if_loading
 
 PAGE_SIZE = 40
 CSV_ROWS = 1000
 
 
-def search_of(request: HttpRequest, collection: Collection, **paging: int) -> service.Search:
+def parse_search(request: HttpRequest, collection: Collection, **paging: int) -> service.Search:
+    """The search that the query string describes."""
     given = dict(values(request.GET))
     # A form sends every slider; they count only when its "mix" box is ticked.
     if "mix" not in given:
@@ -39,12 +40,17 @@ def search_of(request: HttpRequest, collection: Collection, **paging: int) -> se
     return service.Search(collection, SearchOptions.parse(given | paging), like, unlike)
 
 
+def request_copy_scan(asked: service.Search) -> Job | None:
+    """The scan for copies that folding goes by, started if it is out of date."""
+    return copies.current(asked.collection) if asked.options.fold else None
+
+
 @page(Role.VIEWER)
-@searching
+@limit_parallel_searches()
 def search(request: HttpRequest, collection: Collection) -> HttpResponse:
     number = min(page_number(request), limits.RESULTS // PAGE_SIZE)
-    asked = search_of(request, collection, k=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
-    options, methods = asked.options, choice.available()
+    asked = parse_search(request, collection, k=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
+    options, methods = asked.options, choice.list_methods(asked.models)
     context = {
         "collection": collection,
         "search": asked,
@@ -62,10 +68,13 @@ def search(request: HttpRequest, collection: Collection) -> HttpResponse:
         "words": any(SIGLIP2.name == method.name for method in methods),
     }
     if asked.is_empty:
-        context["samples"] = service.samples(collection)
+        context["samples"] = service.pick_samples(collection)
         return render(request, "search.html", context)
     try:
-        return render(request, "search.html", context | {"results": service.run(asked)})
+        if loading := render_if_loading(request, asked):
+            return loading
+        context |= {"results": service.run_search(asked), "copy_scan": request_copy_scan(asked)}
+        return render(request, "search.html", context)
     except UserError as error:
         return render(request, "search.html", context | {"error": str(error)}, status=400)
 
@@ -86,20 +95,24 @@ def upload_query(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.VIEWER)
 def download(request: HttpRequest, collection: Collection) -> HttpResponseBase:
-    asked = search_of(request, collection)
+    asked = parse_search(request, collection)
     if "k" not in request.GET:
-        asked = replace(asked, options=asked.options.model_copy(update={"k": CSV_ROWS}))
-    return csv_download(f"{collection.slug}-results.csv", service.run(asked).as_csv())
+        asked = asked.with_options(k=CSV_ROWS)
+    request_copy_scan(asked)
+    return csv_download(f"{collection.slug}-results.csv", service.run_search(asked).as_csv())
 
 
 @page(Role.VIEWER)
-@searching
+@limit_parallel_searches()
 def why(request: HttpRequest, collection: Collection, image_id: int) -> HttpResponse:
-    asked = search_of(request, collection)
+    asked = parse_search(request, collection)
+    result = examples.from_image(access.get_image(request.user, image_id))
+    if loading := render_if_loading(request, asked, asked.in_every_aspect):
+        return loading
     context = {
         "collection": collection,
         "search": asked,
-        "result": examples.from_image(access.get_image(request.user, image_id)),
-        "parts": service.explain(asked, image_id),
+        "result": result,
+        "parts": service.explain_result(asked, image_id),
     }
     return render(request, "parts/why.html" if "HX-Request" in request.headers else "why.html", context)

@@ -1,4 +1,4 @@
-"""What a descriptor is."""
+"""What a descriptor is, and how one is registered."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,3 +35,13 @@ class Descriptor:
     standardised: bool = False
     # The downloaded model that `extract` needs, by its name in `encoders.MODELS`.
     model: str | None = None
+
+
+DESCRIPTORS: dict[str, Descriptor] = {}
+
+
+def register(*descriptors: Descriptor) -> None:
+    """Adds descriptors to this process's extraction, methods and sliders, at import or at any time later."""
+    for descriptor in descriptors:
+        if DESCRIPTORS.setdefault(descriptor.name, descriptor) is not descriptor:
+            raise ValueError(f"There already is a descriptor {descriptor.name!r}.")

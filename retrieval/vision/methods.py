@@ -20,21 +20,36 @@ AUTO_CHOICES: tuple[Method, ...] = tuple(
     for weights in ({"dinov2": 0.35, "siglip2": 0.65}, {"dinov2": 1.0}, CLASSIC_WEIGHTS)
 )
 
-_NAMED = (
+_BUILT_IN = (
     CLASSIC,
     Method("dinov2", "DINOv2", OURS, {"dinov2": 1.0}),
     Method("siglip2", "SigLIP 2", OURS, {"siglip2": 1.0}),
     *PAPER_METHODS,
 )
-# Descriptors that no method above uses. The palette has its use in the search by picked colours.
-_UNUSED = [
-    name for name in DESCRIPTORS if name != COLOUR_SPACE and all(name not in m.weights for m in _NAMED)
-]
+_registered: dict[str, Method] = {}
 
-METHODS: dict[str, Method] = {
-    method.name: method
-    for method in (*_NAMED, *(Method(name, name, "Single descriptors", {name: 1.0}) for name in _UNUSED))
-}
+
+def register(*methods: Method) -> None:
+    """Adds methods to this process's search and evaluation, at import or at any time later."""
+    for method in methods:
+        if method.name in ("auto", *_registered) or not method.weights.keys() <= DESCRIPTORS.keys():
+            raise ValueError(f"The method {method.name!r} needs a new name, and registered descriptors.")
+        _registered[method.name] = method
+
+
+register(*_BUILT_IN)
+
+
+def all_methods() -> dict[str, Method]:
+    """The registered methods, then one for each descriptor that no built-in method uses."""
+    alone = (name for name in _list_unused() if name not in _registered)
+    return _registered | {name: Method(name, name, "Single descriptors", {name: 1.0}) for name in alone}
+
+
+def _list_unused() -> list[str]:
+    # The palette has its use in the search by picked colours.
+    used = {COLOUR_SPACE}.union(*(method.weights for method in _BUILT_IN))
+    return [name for name in DESCRIPTORS if name not in used]
 
 
 def with_sliders(base: Method, sliders: Mapping[Aspect, float]) -> Method:
@@ -45,7 +60,7 @@ def with_sliders(base: Method, sliders: Mapping[Aspect, float]) -> Method:
     usual = sum(CLASSIC_WEIGHTS.values()) / len(CLASSIC_WEIGHTS)
     offered = {
         **CLASSIC_WEIGHTS,
-        **{name: usual for name in _UNUSED if DESCRIPTORS[name].model is None},
+        **{name: usual for name in _list_unused() if DESCRIPTORS[name].model is None},
         **{name: weight for name, weight in base.weights.items() if DESCRIPTORS[name].model is not None},
     }
     weights: dict[str, float] = {}

@@ -13,8 +13,8 @@ from retrieval.services import collections, examples, labelling, search
 from retrieval.services.evaluation import runs, trial
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.search_options import SearchOptions
+from retrieval.vision import methods
 from retrieval.vision.descriptors import DESCRIPTORS
-from retrieval.vision.methods import METHODS
 from tests.app.evaluations import LINE, evaluate, plant, scattered
 from tests.app.helpers import ids, run_jobs
 
@@ -71,7 +71,7 @@ def test_it_ranks_as_search_does(album, name):
     made = trial.Trial(album, EvaluationOptions(methods=[name]))
     for ranked in made.rankings(made.methods[0]):
         like = [examples.from_image(album.images.get(pk=made.ids[ranked.query]))]
-        found = search.run(search.Search(album, SearchOptions(method=name), like))
+        found = search.run_search(search.Search(album, SearchOptions(method=name), like))
         assert made.ids[ranked.rows].tolist() == [hit.id for hit in found.hits]
 
 
@@ -155,5 +155,5 @@ def test_it_goes_out_of_date_with_its_own_descriptors_and_methods(empty, monkeyp
     hu, glcm = (evaluate(empty, [name]).job for name in ("hu", "glcm"))
     monkeypatch.setitem(DESCRIPTORS, "hu", replace(DESCRIPTORS["hu"], version=99))
     assert ("upgrade" in runs.outdated(hu), runs.outdated(glcm)) == (True, "")
-    monkeypatch.setitem(METHODS, "glcm", replace(METHODS["glcm"], rerank=True))
+    monkeypatch.setitem(methods._registered, "glcm", replace(methods.all_methods()["glcm"], rerank=True))
     assert "upgrade" in runs.outdated(glcm)

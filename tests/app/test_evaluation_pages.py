@@ -123,7 +123,7 @@ def test_the_api_evaluates_every_method_unless_told(album, api):
     assert (state["state"], state["outdated"], state["settings"]["k"]) == ("done", "", [3])
     assert api.get("/api/v1/collections/album/evaluations").json() == [state]
     methods = api.get(f"{here}/figures").json()["methods"]
-    assert list(methods) == [method.name for method in choice.available()]
+    assert list(methods) == [method.name for method in choice.list_methods()]
     assert methods["auto"]["categories"]["cat"]["precision"]["3"] > 0.8
     assert body(api.get(f"{here}/files/auto.run")).count(b"\n") == 12 * 11
     assert (api.delete(here).status_code, api.get(here).status_code) == (204, 404)

@@ -1,4 +1,5 @@
 import threading
+import uuid
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from retrieval.index import cache, loading, rows, snapshots, stored
 from retrieval.index.segments import Clustered, Flat
 from retrieval.index.stored import StoredSpace
 from retrieval.models import Collection, Feature, Image
-from retrieval.services import deletion
+from retrieval.services import choice, deletion
+from retrieval.services.filters import ImageFilter
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import DINOV2
 from retrieval.vision.ranking.whitening import unit
@@ -27,7 +29,7 @@ def segment(ids, seed):
 def restarted(collection):
     index.wait_for_rebuilds()
     cache._entries.clear()
-    return index.space(Collection.objects.get(pk=collection.pk), DINOV2)
+    return index.get_space(Collection.objects.get(pk=collection.pk), DINOV2)
 
 
 some_ids = st.sets(st.integers(1, 30)).map(sorted)
@@ -37,37 +39,37 @@ some_ids = st.sets(st.integers(1, 30)).map(sorted)
 @given(some_ids, st.lists(st.tuples(some_ids, some_ids), max_size=4))
 def test_any_run_of_changes_leaves_what_a_dictionary_would_hold(first, changes):
     base = segment(first, 0)
-    space, truth = StoredSpace.of(DINOV2, 0, base), dict(zip(first, base.matrix, strict=True))
+    space, truth = StoredSpace(DINOV2, 0, base), dict(zip(first, base.matrix, strict=True))
     for revision, (removed, written) in enumerate(changes, 1):
         fresh = segment(written, revision)
-        space = space.changed(revision, np.union1d(removed, written).astype(np.int64), fresh)
+        space = space.with_changes(revision, np.union1d(removed, written).astype(np.int64), fresh)
         truth = {pk: row for pk, row in truth.items() if pk not in removed}
         truth |= zip(written, fresh.matrix, strict=True)
     matrix = np.array([truth[pk] for pk in sorted(truth)]).reshape(-1, DINOV2.size)
-    for each in (space, space.rebuilt()):
+    for each in (space, space.rebuild()):
         assert each.ids.tolist() == sorted(truth) == (each.keys // 7).tolist()
         assert np.array_equal(each.vectors(each.ids[::-1]), matrix[::-1])
         assert np.array_equal(each.scan(lambda block: block[:, 0]), matrix[:, 0])
 
 
 def test_statistics_are_carried_over_only_while_the_sample_stays_the_same():
-    space = StoredSpace.of(DINOV2, 0, segment(range(10, 3000), 0))
-    sample = space.sample
-    assert space.changed(1, np.array([2999, 4000]), segment([4000], 1)).sample is sample
-    assert space.changed(1, np.array([5]), segment([5], 1)).sample.ids[0] == 5
-    assert space.changed(1, np.array([10]), segment([], 1)).sample.ids[0] == 11
+    space = StoredSpace(DINOV2, 0, segment(range(10, 3000), 0))
+    sample = space.statistics
+    assert space.with_changes(1, np.array([2999, 4000]), segment([4000], 1)).statistics is sample
+    assert space.with_changes(1, np.array([5]), segment([5], 1)).statistics.ids[0] == 5
+    assert space.with_changes(1, np.array([10]), segment([], 1)).statistics.ids[0] == 11
 
 
 def test_a_large_space_is_clustered_and_still_filters_changes_and_saves(monkeypatch, empty):
     monkeypatch.setattr(stored, "CLUSTER_FROM", 1000)
     flat = segment(range(1, 3001), 0)
-    snapshots.save(empty, StoredSpace.of(DINOV2, 0, flat).rebuilt())
+    snapshots.save(empty, StoredSpace(DINOV2, 0, flat).rebuild())
     space = snapshots.read(empty, DINOV2)
     assert isinstance(space.base, Clustered)
     assert np.allclose(space.vectors(flat.ids), flat.matrix, atol=2e-4)
     query = flat.matrix[41]
     assert space.nearest(query, 5, None)[0] == 42
-    space = space.changed(1, np.array([42, 5000]), Flat(np.array([5000]), flat.keys[:1], query[None]))
+    space = space.with_changes(1, np.array([42, 5000]), Flat(np.array([5000]), flat.keys[:1], query[None]))
     assert space.nearest(query, 5, None)[0] == 5000
     allowed = flat.ids[41::100]
     assert sorted(space.nearest(query, 400, allowed[1:])) == allowed[1:].tolist()
@@ -88,18 +90,16 @@ def test_a_clustered_space_finds_the_best_in_a_crowd_of_look_alikes(crowd, sprea
 
 def test_a_wide_filter_on_a_clustered_space_lets_no_other_picture_through():
     flat = segment(range(10_000), 0)
-    space = StoredSpace.of(DINOV2, 0, Clustered.build(flat.ids, flat.keys, flat.take))
+    space = StoredSpace(DINOV2, 0, Clustered.build(flat.ids, flat.keys, flat.take))
     even = flat.ids[::2]
-    exact, found = (
-        each.nearest(flat.matrix[1], 50, even) for each in (StoredSpace.of(DINOV2, 0, flat), space)
-    )
+    exact, found = (each.nearest(flat.matrix[1], 50, even) for each in (StoredSpace(DINOV2, 0, flat), space))
     assert not (found % 2).any()
     assert np.isin(exact, found).mean() >= 0.95
     assert not len(space.nearest(flat.matrix[1], 50, even[:0]))
 
 
 def test_a_new_process_starts_from_the_snapshot_and_catches_up(album):
-    index.space(album, DINOV2)
+    index.get_space(album, DINOV2)
     index.wait_for_rebuilds()
     deletion.to_bin(album, ids(album, "cat"))
     space = restarted(album)
@@ -107,14 +107,14 @@ def test_a_new_process_starts_from_the_snapshot_and_catches_up(album):
 
 
 def test_pictures_deleted_for_good_leave_the_index_of_a_process_that_never_saw_them_binned(album):
-    index.space(album, DINOV2)
+    index.get_space(album, DINOV2)
     deletion.purge(album, album.images.filter(name__startswith="cat"))
-    assert index.space(album, DINOV2).ids.tolist() == sorted(ids(album))
+    assert index.get_space(album, DINOV2).ids.tolist() == sorted(ids(album))
 
 
 @pytest.mark.parametrize("damage", ["deleted", "cut", "flipped"])
 def test_a_damaged_snapshot_is_rebuilt(album, damage):
-    before = index.space(album, DINOV2)
+    before = index.get_space(album, DINOV2)
     index.wait_for_rebuilds()
     path = snapshots.path(album, DINOV2)
     data = path.read_bytes()
@@ -138,7 +138,7 @@ def slow_index(album, monkeypatch):
         return loaded[descriptor.name]
 
     monkeypatch.setattr(loading, "AT_ONCE", 5)
-    monkeypatch.setattr(cache, "_updated", load)
+    monkeypatch.setattr(cache, "_update", load)
     return go
 
 
@@ -159,7 +159,7 @@ def test_a_page_tells_why_an_index_could_not_be_loaded(album, viewer, slow_index
     def fail(*arguments):
         raise OSError("The disk is gone.")
 
-    monkeypatch.setattr(cache, "_updated", fail)
+    monkeypatch.setattr(cache, "_update", fail)
     monkeypatch.setattr(threading, "excepthook", lambda raised: None)
     url = f"/c/album/search/?like={ids(album)[0]}"
     wait_until(lambda: viewer.get(url).status_code == 503, "the error")
@@ -168,7 +168,7 @@ def test_a_page_tells_why_an_index_could_not_be_loaded(album, viewer, slow_index
 def test_a_scan_in_many_blocks_keeps_the_order(monkeypatch):
     monkeypatch.setattr(stored, "BLOCK_ROWS", 7)
     flat = segment(range(1, 100), 0)
-    assert np.array_equal(StoredSpace.of(DINOV2, 0, flat).scan(lambda block: block[:, 0]), flat.matrix[:, 0])
+    assert np.array_equal(StoredSpace(DINOV2, 0, flat).scan(lambda block: block[:, 0]), flat.matrix[:, 0])
 
 
 def test_vectors_of_another_version_and_unsound_ones_are_left_out(album):
@@ -177,4 +177,56 @@ def test_vectors_of_another_version_and_unsound_ones_are_left_out(album):
     features.filter(image=old).update(version=0)
     features.filter(image=short).update(vector=b"1234")
     features.filter(image=infinite).update(vector=Feature.pack([np.nan] * DINOV2.size))
-    assert index.space(album, DINOV2).ids.tolist() == sorted(ids(album))[3:]
+    assert index.get_space(album, DINOV2).ids.tolist() == sorted(ids(album))[3:]
+
+
+def in_memory(collection):
+    return {name for (uid, name, _), entry in cache._entries.items() if uid == collection.uid and entry.space}
+
+
+def test_choosing_a_method_loads_no_index(album):
+    assert "dinov2" in choice.choose_method(album).weights
+    assert not in_memory(album)
+
+
+def test_a_filter_answers_for_candidates_as_its_list_does(album):
+    deletion.to_bin(album, ids(album, "cat/1"))
+    only = rows.make_filter(ImageFilter(name="cat").images(album))
+    candidates = np.array([10**9, *Image.objects.order_by("-id").values_list("id", flat=True)])
+    assert candidates[only.allows(candidates)][::-1].tolist() == only.list_ids().tolist()
+    assert only.list_ids().tolist() == sorted(ids(album, "cat"))[1:]
+
+
+def test_over_its_bound_the_cache_drops_the_least_recently_used_but_none_in_use(album, settings, monkeypatch):
+    index.get_spaces(album, ["hu", "glcm", "haar", "dinov2"])
+    size = sum(space.nbytes for space in index.get_spaces(album, ["dinov2", "glcm"]).values())
+    index.wait_for_rebuilds()
+    settings.INDEX_CACHE_BYTES = size
+    index.prune_cache()
+    assert len(in_memory(album)) == 4  # A page may be about to come back for them.
+
+    monkeypatch.setattr(cache, "GRACE_SECONDS", 0)
+    running = index.get_spaces(album, ["hu"])
+    index.get_spaces(album, ["dinov2", "glcm"])
+    index.prune_cache()
+    assert in_memory(album) == {"dinov2", "glcm", "hu"}
+    del running
+    index.prune_cache()
+    assert in_memory(album) == {"dinov2", "glcm"}
+
+    settings.INDEX_CACHE_BYTES = 1
+    assert len(index.get_spaces(album, ["haar", "form", "glcm"])["haar"].ids) == 12
+    assert in_memory(album) == {"haar", "form", "glcm"}
+
+
+def test_a_collection_that_another_process_deleted_leaves_memory_and_disk(album, data_folder):
+    index.get_space(album, DINOV2)
+    index.wait_for_rebuilds()
+    (data_folder / "indexes" / uuid.uuid4().hex).mkdir()
+    (data_folder / "indexes" / "notes").mkdir()
+    index.prune_cache()
+    assert {folder.name for folder in (data_folder / "indexes").iterdir()} == {album.uid.hex, "notes"}
+    Collection.objects.filter(pk=album.pk).delete()
+    index.prune_cache()
+    assert not in_memory(album)
+    assert not snapshots.path(album, DINOV2).parent.exists()

@@ -92,7 +92,7 @@ def test_after_an_upgrade_the_app_recomputes_says_so_and_never_mixes_versions(
     album.images.exclude(name__startswith="cat").update(due="")
     extract_all()
     album.refresh_from_db()
-    space = index.space(album, newer)
+    space = index.get_space(album, newer)
     assert list(space.ids) == ids(album, "cat")
     assert (space.vectors(space.ids) == 7).all()
 

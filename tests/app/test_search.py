@@ -9,10 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from retrieval.models import Image, LooseFile
-from retrieval.services import choice, deletion, labelling, originals, tidy
+from retrieval.models import Feature, Image, LooseFile
+from retrieval.models.images import FeatureRow
+from retrieval.services import choice, deletion, examples, labelling, originals, search, tidy, upgrades
+from retrieval.services.search_options import SearchOptions
 from retrieval.services.tidy import scans
 from retrieval.vision import decoding
+from retrieval.vision.encoders import SIGLIP2
 from retrieval.vision.picture import Picture
 from tests.app.helpers import add, extract_all, ids, run_jobs, upload
 from tests.pictures import noise, photograph
@@ -120,9 +123,38 @@ def test_the_next_search_sees_additions_labels_and_deletions(album, api):
 
 
 def test_auto_falls_back_while_the_collection_waits_for_its_model(album):
-    assert "dinov2" in choice.method(album, "auto").weights
+    assert "dinov2" in choice.choose_method(album, "auto").weights
     album.images.filter(name__startswith="cat").update(due="dinov2")
-    assert "dinov2" not in choice.method(album, "auto").weights
+    assert "dinov2" not in choice.choose_method(album, "auto").weights
+
+
+def test_auto_takes_a_second_model_once_it_has_caught_up(album):
+    def store(images):
+        vector = Feature.pack([1] * SIGLIP2.size)
+        Feature.store(FeatureRow(each.pk, album.pk, "siglip2", SIGLIP2.version, vector) for each in images)
+        album.images.filter(pk__in=images).update(due="", revision=album.touch())
+
+    upgrades.switch_model("siglip2", on=True)
+    album.images.update(due=Image.DUE_NOW)
+    store(album.images.exclude(name="cat/1.jpg"))
+    assert set(choice.choose_method(album).weights) == {"dinov2"}
+    store(album.images.filter(name="cat/1.jpg"))
+    assert set(choice.choose_method(album).weights) == {"dinov2", "siglip2"}
+
+
+def test_auto_does_not_count_vectors_in_the_bin(album):
+    deletion.to_bin(album, ids(album))
+    album.refresh_from_db()
+    assert "dinov2" not in choice.choose_method(album).weights
+
+
+def test_a_search_starts_no_job_but_the_page_that_folds_does(album, viewer):
+    like = [examples.from_image(album.images.first())]
+    with CaptureQueriesContext(connection) as queries:
+        assert search.run_search(search.Search(album, SearchOptions(fold=True), like)).hits
+    assert sum("retrieval_modelstate" in query["sql"] for query in queries) == 1
+    assert not album.jobs.exists()
+    assert "Looking for copies" in viewer.get(f"/c/album/search/?like={ids(album)[0]}&fold=on").text
 
 
 def test_tiny_collections_behave(empty, api, dinov2):

@@ -21,7 +21,7 @@ def kinds(repair=False):
 
 @pytest.fixture
 def indexed(album):
-    index.space(album, HU)
+    index.get_space(album, HU)
     index.wait_for_rebuilds()
     return album
 

@@ -92,7 +92,7 @@ def test_a_descriptor_added_by_the_recipe_appears_in_search_evaluation_and_the_a
     registry = package / "vision" / "descriptors" / "__init__.py"
     registry.with_name("brightness.py").write_text(*blocks("architecture.md", "python"))
     [line] = blocks("architecture.md", "text")
-    registry.write_text(registry.read_text().replace("MODULES = (\n", f"MODULES = (\n{line}"))
+    registry.write_text(registry.read_text().replace("\n__all__", f"{line}\n__all__"))
     site.env["PYTHONPATH"] = str(package.parent)
 
     found = site.json("search", "photos/rocket/2.jpg", "--collection", "photos", "--method", "brightness")

@@ -5,7 +5,7 @@ from benchmarks.quality import measures
 from benchmarks.quality.__main__ import main
 from benchmarks.quality.edits import near_copy
 from benchmarks.quality.sets import LabelledSet
-from retrieval.vision.methods import CLASSIC, METHODS
+from retrieval.vision.methods import CLASSIC, all_methods
 from tests.data import dataset
 
 
@@ -22,7 +22,7 @@ def wang(tmp_path_factory):
 
 def test_classic_beats_a_histogram_on_real_photographs(wang):
     classic, histogram = (
-        measures.leave_one_out(wang, m, wang.ids) for m in (CLASSIC, METHODS["hsv-histogram"])
+        measures.leave_one_out(wang, m, wang.ids) for m in (CLASSIC, all_methods()["hsv-histogram"])
     )
     assert classic.map > histogram.map + 0.15
 

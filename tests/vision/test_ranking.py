@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from retrieval.vision.method import Fusion, Method
 from retrieval.vision.metrics import average_precision
-from retrieval.vision.ranking import ArraySpace, Query, rank
-from retrieval.vision.ranking.space import smallest
+from retrieval.vision.ranking import ArraySpace, Filter, Query, pool, rank
+from retrieval.vision.ranking.ids import smallest
 from retrieval.vision.ranking.whitening import unit
 from tests.vision.ranking_world import MIXED, PLAIN, RERANKED, blobs, example, space, stored, world
 
@@ -25,6 +25,10 @@ class Indexed(ArraySpace):
         ids = self.ids if allowed is None else allowed
         noise = np.random.default_rng(count).normal(0, 0.005, len(ids))
         return ids[np.argsort(noise - unit(query) @ self.vectors(ids).T)[:count]]
+
+
+class IndexedExactly(ArraySpace):
+    approximate = True
 
 
 def test_raw_fusion_is_the_weighted_sum_of_distances():
@@ -47,7 +51,7 @@ def test_calibrated_fusion_adds_z_scores():
 def test_standardised_components_map_three_deviations_to_one():
     found = space("a", [[0, 100, 7], [2, 300, 7]], standardised=True)
     vectors = np.array([[2, 200, 7], [-50, 350, 7]], np.float32)
-    assert found.comparable(vectors) == pytest.approx(np.array([[1 / 3, 0, 0], [-1, 0.5, 0]]))
+    assert found.statistics.standardise(vectors) == pytest.approx(np.array([[1 / 3, 0, 0], [-1, 0.5, 0]]))
 
 
 @every_method
@@ -56,7 +60,7 @@ def test_a_copy_comes_first_with_a_score_of_one(method, size):
     spaces = world(size)
     for id in range(0, size, max(size // 5, 1)):
         ranking = rank(Query([example(spaces, id)]), method, spaces, None)
-        assert (ranking.ids[0], ranking.total) == (id, size)
+        assert (ranking.ids[0], len(ranking.ids)) == (id, size)
         assert sorted(ranking.ids) == list(range(size))
         assert ranking.scores[0] == pytest.approx(1, abs=1e-4)
         assert (np.diff(ranking.scores) <= 0).all()
@@ -78,9 +82,9 @@ def test_nothing_to_rank_gives_an_empty_ranking(method):
     for ranking in (
         rank(query, method, world(0), 10),
         rank(stored(one, 0), method, one, 10),
-        rank(query, method, one, 10, allowed=np.array([], np.int64)),
+        rank(query, method, one, 10, Filter.from_ids(np.array([], np.int64))),
     ):
-        assert (len(ranking.ids), len(ranking.scores), ranking.total) == (0, 0, 0)
+        assert (len(ranking.ids), len(ranking.scores)) == (0, 0)
 
 
 @every_method
@@ -109,13 +113,47 @@ EXACT, INDEXED = world(3000), world(3000, Indexed)
 @pytest.mark.parametrize("spaces", [EXACT, INDEXED], ids=["exact", "indexed"])
 @given(st.sampled_from([PLAIN, RERANKED, MIXED]), st.integers(0, 3100), st.sampled_from([1, 2, 100]))
 def test_a_page_is_the_start_of_the_whole_ranking_whatever_the_filter(spaces, method, count, step):
-    query, allowed = stored(spaces, 0), np.arange(0, 4000, step)
+    query, allowed = stored(spaces, 0), Filter.from_ids(np.arange(0, 4000, step))
     whole, page = rank(query, method, spaces, 5000, allowed), rank(query, method, spaces, count, allowed)
     assert sorted(whole.ids) == list(range(step, 3000, step))
-    assert page.total == len(whole.ids)
+    assert len(page.ids) == min(count, len(whole.ids))
     assert page.ids.tolist() == whole.ids[:count].tolist()
     assert page.scores == pytest.approx(whole.scores[:count])
     assert (np.diff(page.scores) <= 0).all()
+
+
+@pytest.mark.parametrize("kind", [ArraySpace, IndexedExactly])
+@given(
+    st.sampled_from([PLAIN, RERANKED, MIXED]),
+    st.integers(1, 3100),
+    st.sampled_from([lambda ids: ids % 3 != 1, lambda ids: ids % 10 != 0, lambda ids: ids % 10 > 4]),
+)
+def test_asking_a_broad_filter_ranks_as_listing_it_does(kind, method, count, allows):
+    """The last two filters leave out the query's own category, and so all of its nearest."""
+    spaces = world(3000, kind)
+    query, only = stored(spaces, 0), Filter(allows, lambda: np.flatnonzero(allows(np.arange(3000))))
+    listed = rank(query, method, spaces, count, only)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "CHECKING_COST", 100)
+        asked = rank(query, method, spaces, count, only)
+    assert allows(asked.ids).all()
+    assert len(asked.ids) == len(listed.ids)
+    # Deep in an index, a tier's edge may fall one picture further.
+    depth = count if kind is ArraySpace else 20
+    assert asked.ids[:depth].tolist() == listed.ids[:depth].tolist()
+
+
+@pytest.mark.parametrize("kind", [ArraySpace, Indexed])
+def test_a_broad_filter_is_never_listed_and_is_asked_about_few_pictures(kind):
+    spaces, asked = world(40_000, kind), []
+
+    def allows(ids):
+        asked.append(len(ids))
+        return ids % 7 > 0
+
+    found = rank(stored(spaces, 1), RERANKED, spaces, 40, Filter(allows, pytest.fail))
+    assert np.count_nonzero(found.ids % 7) == 40
+    assert sum(asked) < 2000
 
 
 def test_an_index_gives_nearly_the_exact_first_page():
@@ -130,7 +168,7 @@ def test_only_pictures_that_every_space_holds_are_ranked():
         "palette": space("palette", full["palette"].matrix[10:], ids=np.arange(10, 30)),
     }
     ranking = rank(Query([example(full, 12)], exclude=np.array([15, 99])), MIXED, spaces, 50)
-    assert (ranking.ids[0], ranking.total) == (12, 9)
+    assert (ranking.ids[0], len(ranking.ids)) == (12, 9)
     assert sorted(ranking.ids) == [10, 11, 12, 13, 14, 16, 17, 18, 19]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.method import Fusion, Method
-from retrieval.vision.ranking import Query, explain, needs, rank, unit_vectors
+from retrieval.vision.ranking import Filter, Query, explain, list_descriptors, rank, unit_vectors
 from retrieval.vision.ranking.whitening import unit
 from tests.vision.ranking_world import MIXED, PLAIN, RERANKED, blobs, example, space, stored, world
 
@@ -14,9 +14,9 @@ both = pytest.mark.parametrize("method", [PLAIN, RERANKED], ids=lambda method: m
 
 def test_needs_names_each_space_once():
     method = Method("", "", "", {"dinov2": 1, "siglip2": 1, "hu": 0})
-    assert needs(method) == ["dinov2", "siglip2"]
-    assert needs(method, text=True, colours=True) == ["dinov2", "siglip2", "palette"]
-    assert needs(method, examples=False, colours=True) == ["palette"]
+    assert list_descriptors(method) == ["dinov2", "siglip2"]
+    assert list_descriptors(method, text=True, colours=True) == ["dinov2", "siglip2", "palette"]
+    assert list_descriptors(method, examples=False, colours=True) == ["palette"]
 
 
 @both
@@ -79,7 +79,7 @@ def test_a_region_finds_its_source_though_it_looks_like_another_kind():
             0.8 * vectors[source] + unit(vectors[1::10].mean(axis=0)) - 0.5 * vectors[::10].mean(axis=0)
         )
         direct = np.argsort(-vectors @ part)
-        crowd = np.sort([source, *direct[direct != source][:25]])
+        crowd = Filter.from_ids(np.sort([source, *direct[direct != source][:25]]))
         assert direct[0] != source
         assert rank(Query([{"dinov2": part}], region=True), RERANKED, spaces, 5, crowd).ids[0] == source
 

@@ -52,7 +52,7 @@ class Command(base.Command):
             )
         for path in files or [""]:
             first = [_example(path, wanted.region)] if path else []
-            results = search.run(search.Search(collection, wanted, first + like, unlike))
+            results = search.run_search(search.Search(collection, wanted, first + like, unlike))
             title = path or wanted.text or ", ".join(options["like"] or wanted.palette)
             if options["json"]:
                 self.print_json(results.as_json(title))

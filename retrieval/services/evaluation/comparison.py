@@ -1,7 +1,7 @@
 """One query's results under several methods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from retrieval.errors import ModelUnavailableError
 
@@ -26,21 +26,18 @@ class Row:
 
 
 def own_category(asked: Search) -> str:
+    """The category of the main example, or "" if it has none."""
     image = asked.like[0].image
     return image.category.name if image and image.category else ""
 
 
-def compare(asked: Search, methods: Sequence[str], category: str) -> list[Row]:
-    """Results in `category` are hits."""
-    chosen = {name: choice.method(asked.collection, name) for name in methods}
-    # Asked for together, so that a page waits for them only once.
-    choice.spaces(asked.collection, {name for method in chosen.values() for name in method.weights})
+def compare(searches: Sequence[Search], category: str) -> list[Row]:
+    """A row for each search. Results in `category` are hits."""
     rows = []
-    for name, method in chosen.items():
-        row = Row(name, method.title)
+    for each in searches:
+        row = Row(each.method.name, each.method.title)
         try:
-            found = search.run(replace(asked, options=asked.options.model_copy(update={"method": name})))
-            row.results = [(hit, _verdict(hit, category)) for hit in found.hits]
+            row.results = [(hit, _verdict(hit, category)) for hit in search.run_search(each).hits]
         except ModelUnavailableError as error:
             row.error = str(error)
         rows.append(row)

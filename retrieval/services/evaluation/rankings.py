@@ -25,7 +25,9 @@ class TrecFiles:
         pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
         collection.refresh_from_db()
         self._refuse(runs.outdated(report.job))
-        if [each["descriptors"] for each in report.methods] != list(map(ranking.needs, self._trial.methods)):
+        if [each["descriptors"] for each in report.methods] != list(
+            map(ranking.list_descriptors, self._trial.methods)
+        ):
             self._refuse("A model has been turned on or off.")
         self._names = np.array(trec.identifiers([pictures[pk] for pk in self._trial.ids.tolist()]), object)
 

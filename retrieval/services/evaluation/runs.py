@@ -9,7 +9,7 @@ from retrieval.errors import NotFoundError, UserError
 from retrieval.models import Collection, Job
 from retrieval.services import categories, choice
 from retrieval.vision.descriptors import DESCRIPTORS
-from retrieval.vision.methods import AUTO_CHOICES, METHODS
+from retrieval.vision.methods import AUTO_CHOICES, all_methods
 from retrieval.work import jobs
 
 from . import scoring, trial
@@ -25,10 +25,9 @@ def obstacle(collection: Collection) -> str:
 
 
 def start(collection: Collection, options: EvaluationOptions) -> Job:
-    names = list(dict.fromkeys(options.methods)) or [method.name for method in choice.available()]
+    names = list(dict.fromkeys(options.methods)) or [method.name for method in choice.list_methods()]
     for name in names:
-        if name != choice.AUTO:  # It always exists, and choosing for it would load indexes.
-            choice.method(collection, name)
+        choice.choose_method(collection, name)
     if reason := obstacle(collection):
         raise UserError(reason)
     return jobs.start(KIND, collection, **options.model_dump() | {"methods": names}, edition=_edition(names))
@@ -74,7 +73,7 @@ def outdated(job: Job) -> str:
 
 def _edition(names: Iterable[str]) -> str:
     """Changes with the definition of any of these methods, and with the versions of their descriptors."""
-    meant = [each for name in names for each in (*AUTO_CHOICES, *METHODS.values()) if each.name == name]
+    meant = [each for name in names for each in (*AUTO_CHOICES, *all_methods().values()) if each.name == name]
     definitions = [
         (
             each.fusion.value,

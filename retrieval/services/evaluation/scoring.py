@@ -96,7 +96,7 @@ def _method(
     figures = MethodFigures(
         name=method.name,
         title=method.title,
-        descriptors=ranking.needs(method),
+        descriptors=ranking.list_descriptors(method),
         scores=_mean(whole.scores, 12),
         margins=margins(whole.scores).round(6).tolist(),
         milliseconds=round(1000 * float(np.median(whole.seconds)), 3),

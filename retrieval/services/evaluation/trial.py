@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retrieval import index
 from retrieval.errors import UserError
 from retrieval.models import Collection
 from retrieval.vision import ranking
@@ -48,10 +49,15 @@ class Trial:
         pairs = np.fromiter(images.values_list("id", "category").iterator(5000), np.dtype((np.int64, 2)))
         labelled, categories = pairs[np.argsort(pairs[:, 0])].T
 
-        chosen = [choice.method(collection, name) for name in options.methods]
-        self._spaces = choice.spaces(collection, {name for each in chosen for name in ranking.needs(each)})
+        chosen = [choice.choose_method(collection, name) for name in options.methods]
+        self._spaces = index.get_spaces(
+            collection, {name for each in chosen for name in ranking.list_descriptors(each)}
+        )
         held = {name: np.isin(labelled, space.ids) for name, space in self._spaces.items()}
-        covered = {each.name: np.all([held[name] for name in ranking.needs(each)], axis=0) for each in chosen}
+        covered = {
+            each.name: np.all([held[name] for name in ranking.list_descriptors(each)], axis=0)
+            for each in chosen
+        }
         self.methods = [each for each in chosen if covered[each.name].any()]
         # Methods with no vectors at all, as when their model could not be downloaded.
         self.skipped = [each.name for each in chosen if each not in self.methods]
@@ -80,7 +86,7 @@ class Trial:
 
     def _draw(self) -> dict[int, Ids]:
         """Each category's queries. The draw goes by content hash, so the order of upload plays no part."""
-        keys = _keys(self._spaces[ranking.needs(self.methods[0])[0]], self.ids)
+        keys = _keys(self._spaces[ranking.list_descriptors(self.methods[0])[0]], self.ids)
         shuffled = np.random.default_rng(self.options.seed).permutation(np.argsort(keys, kind="stable"))
         grouped = np.split(
             shuffled[np.argsort(self.labels[shuffled], kind="stable")], self.sizes.cumsum()[:-1]
@@ -102,7 +108,7 @@ class Trial:
 
     def rankings(self, method: Method) -> Iterator[Ranked]:
         """The whole ranking of each of `query_rows`, one at a time."""
-        spaces = {name: _cut(self._spaces[name], self.ids) for name in ranking.needs(method)}
+        spaces = {name: _subspace(self._spaces[name], self.ids) for name in ranking.list_descriptors(method)}
         for row in self.query_rows:
             example = {name: space.matrix[row] for name, space in spaces.items()}
             began = time.perf_counter()
@@ -116,6 +122,6 @@ def _keys(space: Space, ids: Ids) -> ranking.Keys:
     return space.keys[space.rows(ids)]
 
 
-def _cut(space: Space, ids: Ids) -> ArraySpace:
+def _subspace(space: Space, ids: Ids) -> ArraySpace:
     """A space of these pictures alone, so that no other has a part even in its statistics."""
     return ArraySpace(space.descriptor, ids, _keys(space, ids), space.vectors(ids))

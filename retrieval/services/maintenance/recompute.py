@@ -35,7 +35,7 @@ def start(
             raise NotFoundError(
                 f"There is no descriptor {descriptor!r}. Descriptors: {', '.join(DESCRIPTORS)}."
             )
-        choice.require([descriptor], f"The descriptor {descriptor}")
+        choice.require_models([descriptor], f"The descriptor {descriptor}")
     chosen = None if images is None else sorted(images)
     return jobs.start(
         KIND, collection, descriptor=descriptor, all=everything, category=category, images=chosen

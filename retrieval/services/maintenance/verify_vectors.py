@@ -66,7 +66,7 @@ def check(
         for kind, faulty in faults.items():
             _request(now, descriptor, faulty, discard=kind == Kind.BAD_VECTOR)
         if damage or Kind.WRONG_INDEX in faults:
-            snapshots.save(now, index_rows.load(now, descriptor, now.revision).rebuilt())
+            snapshots.save(now, index_rows.load(now, descriptor, now.revision).rebuild())
     if damage:
         yield Finding(Kind.DAMAGED_INDEX, subject, damage, repaired=repair)
     for kind, faulty in faults.items():

@@ -9,6 +9,7 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
+from retrieval import index
 from retrieval.errors import NotFoundError, UnreadablePictureError
 from retrieval.models import Collection, Image, Job
 from retrieval.vision import decoding
@@ -52,10 +53,10 @@ def current(collection: Collection, retry: bool = False) -> Job:
 @jobs.register(KIND)
 def scan(job: Job, progress: Progress) -> dict[str, int]:
     collection = job.owner
-    learned = DINOV2.name in choice.method(collection, choice.AUTO).weights
+    learned = DINOV2.name in choice.choose_method(collection).weights
     method = choose_method(learned)
     hashes = dict(collection.images.live().values_list("id", "sha256"))
-    alike = find_copies(hashes, method, choice.spaces(collection, method.weights), _load, progress)
+    alike = find_copies(hashes, method, index.get_spaces(collection, method.weights), _load, progress)
     done, total = 0, sum(map(len, alike))
     comparisons = Comparisons(collection, lambda: progress(done, total))
     found = []

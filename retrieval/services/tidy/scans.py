@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from retrieval import index
 from retrieval.models import Collection, Job
 from retrieval.services import choice
 from retrieval.vision import classify, ranking
@@ -28,8 +29,8 @@ class Arrays:
 
 
 def arrays(collection: Collection, method: Method | None = None) -> Arrays:
-    method = method or choice.method(collection, choice.AUTO)
-    spaces = choice.spaces(collection, method.weights)
+    method = method or choice.choose_method(collection)
+    spaces = index.get_spaces(collection, method.weights)
     first = next(iter(spaces.values()))
     ids = reduce(np.intersect1d, (space.ids for space in spaces.values()))
     ids = ids[np.argsort(first.keys[first.rows(ids)], kind="stable")]

@@ -9,21 +9,25 @@ from retrieval.services.accounts import Role
 from retrieval.services.evaluation import comparison
 
 from ..base import numbers, page
-from ..ranking import searching
-from ..search import search_of
+from ..ranking import limit_parallel_searches, render_if_loading
+from ..search import parse_search, request_copy_scan
 
 LENGTHS = (10, 20, 50)
 
 
 @page(Role.VIEWER)
-@searching
+@limit_parallel_searches()
 def compare(request: HttpRequest, collection: Collection) -> HttpResponse:
     length = min([*numbers(request.GET, "k"), LENGTHS[0]][0], LENGTHS[-1])
-    asked = search_of(request, collection, k=length, offset=0)
+    asked = parse_search(request, collection, k=length, offset=0)
     if not asked.like:
-        context = {"collection": collection, "samples": search.samples(collection)}
+        context = {"collection": collection, "samples": search.pick_samples(collection)}
         return render(request, "evaluation/compare_start.html", context)
     ticked = request.GET.getlist("method") or comparison.USUAL
+    searches = [asked.with_options(method=name) for name in dict.fromkeys(ticked)]
+    if loading := render_if_loading(request, *searches):
+        return loading
+    request_copy_scan(asked)
     category = request.GET.get("hits", comparison.own_category(asked))
     return render(
         request,
@@ -31,8 +35,8 @@ def compare(request: HttpRequest, collection: Collection) -> HttpResponse:
         {
             "collection": collection,
             "search": asked,
-            "rows": comparison.compare(asked, ticked, category),
-            "methods": choice.available(),
+            "rows": comparison.compare(searches, category),
+            "methods": choice.list_methods(asked.models),
             "ticked": ticked,
             "category": category,
             "chosen": [category],

@@ -19,7 +19,7 @@ PAGE_SIZE = 20
 
 @page(Role.VIEWER)
 def evaluations(request: HttpRequest, collection: Collection) -> HttpResponse:
-    return _list(request, collection, [method.name for method in choice.available()])
+    return _list(request, collection, [method.name for method in choice.list_methods()])
 
 
 @page(Role.EDITOR, "POST")
@@ -55,7 +55,7 @@ def _list(request: HttpRequest, collection: Collection, ticked: list[str], error
         "page": listed,
         "runs": [(job, runs.outdated(job)) for job in listed],
         "obstacle": runs.obstacle(collection),
-        "methods": choice.available(),
+        "methods": choice.list_methods(),
         "ticked": ticked,
         "typed": request.POST,
         "error": error,

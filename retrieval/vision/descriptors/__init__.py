@@ -1,26 +1,9 @@
-"""Every descriptor, by name. To add one, write its module and list it here."""
+"""Every descriptor, by name. To add one, write a module that registers it, and import that here."""
 
-from importlib import import_module
+# ruff: noqa: F401, I001  Each import registers descriptors, and pages list them in this order.
 
-from ..descriptor import Descriptor
+from ..descriptor import DESCRIPTORS
+from .. import encoders
+from . import hsv_histograms, hu, eoac, glcm, wavelets, fcm_shape, palette, micro_patterns, covariances, form
 
-MODULES = (
-    "..encoders",
-    ".hsv_histograms",
-    ".hu",
-    ".eoac",
-    ".glcm",
-    ".wavelets",
-    ".fcm_shape",
-    ".palette",
-    ".micro_patterns",
-    ".covariances",
-    ".form",
-)
-
-DESCRIPTORS: dict[str, Descriptor] = {
-    found.name: found
-    for module in MODULES
-    for found in vars(import_module(module, __name__)).values()
-    if isinstance(found, Descriptor)
-}
+__all__ = ["DESCRIPTORS"]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture
 from .derivatives import derivatives, places, quartered
@@ -104,3 +104,4 @@ EDGE_LAYOUT = Descriptor(
     distance=Euclidean(),
     standardised=True,
 )
+register(SURFACE, EDGE_LAYOUT)

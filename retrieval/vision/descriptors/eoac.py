@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture
 from .counting import count, pairs, shares
@@ -40,3 +40,4 @@ EOAC = Descriptor(
     extract=eoac,
     distance=Euclidean(),
 )
+register(EOAC)

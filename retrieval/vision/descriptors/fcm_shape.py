@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels
 from .outlines import harmonics, largest_outline, walk
@@ -63,3 +63,4 @@ FCM_SHAPE = Descriptor(
     extract=fcm_shape,
     distance=Euclidean(),
 )
+register(FCM_SHAPE)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels, resize
 from .outlines import largest_outline, walk
@@ -84,3 +84,4 @@ FORM = Descriptor(
     extract=form,
     distance=Euclidean(),
 )
+register(FORM)

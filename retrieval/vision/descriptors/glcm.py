@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels
 from .counting import count, pairs
@@ -59,3 +59,4 @@ GLCM = Descriptor(
     distance=Euclidean(),
     standardised=True,
 )
+register(GLCM)

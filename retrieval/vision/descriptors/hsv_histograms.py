@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels, shared
 from .counting import blocks, count, shares
@@ -99,3 +99,4 @@ BLOCK_HISTOGRAM = Descriptor(
     extract=block_histogram,
     distance=Euclidean(),
 )
+register(HSV_HISTOGRAM, DIAMOND, CUMULATIVE_HISTOGRAM, GLOBAL_HISTOGRAM, BLOCK_HISTOGRAM)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels
 
@@ -26,3 +26,4 @@ HU = Descriptor(
     extract=hu,
     distance=Euclidean(),
 )
+register(HU)

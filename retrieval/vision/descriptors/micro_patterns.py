@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, Pixels
 from .counting import count, shares
@@ -38,3 +38,4 @@ MICRO_PATTERNS = Descriptor(
     extract=micro_patterns,
     distance=Euclidean(),
 )
+register(MICRO_PATTERNS)

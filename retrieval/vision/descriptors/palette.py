@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import UserError
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, shared, to_lab
 from .counting import shares
@@ -122,3 +122,4 @@ SUBJECT_COLOUR = Descriptor(
     extract=subject_colour,
     distance=Euclidean(),
 )
+register(PALETTE, SUBJECT_COLOUR)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pywt
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Euclidean
 from ..picture import Floats, Picture, shared
 from .counting import blocks
@@ -100,3 +100,4 @@ WAVELET_SHAPE = Descriptor(
     distance=Euclidean(),
     standardised=True,
 )
+register(HAAR, WAVELET_COLOUR, WAVELET_SHAPE)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..descriptor import Aspect, Descriptor
+from ..descriptor import Aspect, Descriptor, register
 from ..distances import Cosine
 from ..picture import Floats, Pixels
 from .catalogue import DINOV2_MODEL, MODELS, SIGLIP2_MODEL
@@ -42,6 +42,7 @@ SIGLIP2 = Descriptor(
     distance=Cosine(),
     model=SIGLIP2_MODEL.name,
 )
+register(DINOV2, SIGLIP2)
 
 
 def encode_text(text: str) -> Floats:

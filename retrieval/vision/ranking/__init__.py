@@ -2,13 +2,15 @@
 
 from .embedding import unit_vectors
 from .explanation import Part, explain
-from .fusion import needs
-from .query import Query, Ranking
+from .fusion import list_descriptors
+from .ids import Ids, Keys
+from .query import Filter, Query, Ranking
 from .ranker import rank
-from .space import ArraySpace, Ids, Keys, Space
+from .space import ArraySpace, Space
 
 __all__ = [
     "ArraySpace",
+    "Filter",
     "Ids",
     "Keys",
     "Part",
@@ -16,7 +18,7 @@ __all__ = [
     "Ranking",
     "Space",
     "explain",
-    "needs",
+    "list_descriptors",
     "rank",
     "unit_vectors",
 ]

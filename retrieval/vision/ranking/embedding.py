@@ -6,9 +6,10 @@ import numpy as np
 
 from ..method import Method
 from ..picture import Floats
-from .fusion import needs, stacked
+from .fusion import list_descriptors, stack_examples
+from .ids import Ids
 from .query import Example
-from .space import BLOCK_ROWS, Ids, Space
+from .space import BLOCK_ROWS, Space
 from .whitening import Whitening
 
 
@@ -21,11 +22,15 @@ def embed(
 ) -> Floats:
     """A row for each example, then for each id, in which the descriptors' cosines add up by weight."""
     parts = []
-    for name in needs(method):
+    for name in list_descriptors(method):
         space = spaces[name]
-        vectors = np.vstack([stacked(examples, name), space.vectors(ids)]) if examples else space.vectors(ids)
+        vectors = (
+            np.vstack([stack_examples(examples, name), space.vectors(ids)])
+            if examples
+            else space.vectors(ids)
+        )
         share = method.weights[name] / sum(method.weights.values())
-        parts.append(view(space.whitening, space.comparable(vectors)) * share**0.5)
+        parts.append(view(space.statistics.whitening, space.statistics.standardise(vectors)) * share**0.5)
     return np.hstack(parts)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..descriptor import Aspect
 from ..method import Method
-from .fusion import Fused, likeness, terms_of
+from .fusion import Fused, build_terms, likeness
+from .ids import Ids
 from .query import Query
-from .space import Ids, Space
+from .space import Space
 
 
 class Part(NamedTuple):
@@ -23,8 +24,8 @@ def explain(query: Query, method: Method, spaces: Mapping[str, Space], ids: Ids)
     """For each of `ids`, which every space must hold, the part of each aspect that the search compared."""
     if not len(ids):
         return []
-    fused = Fused(terms_of(query, method, spaces), query.fusion(method), scan=False)
-    weighted = fused.factors[:, None] * fused.each(ids)
+    fused = Fused(build_terms(query, method, spaces), query.fusion(method), scan=False)
+    weighted = fused.factors[:, None] * fused.term_distances(ids)
     typical = fused.factors * fused.means
     of_term = [term.space.descriptor.aspect for term in fused.terms]
     aspects = [aspect for aspect in Aspect if aspect in of_term]

@@ -8,8 +8,9 @@ import numpy as np
 from ..distances import Cosine
 from ..method import Fusion, Method
 from ..picture import Floats
+from .ids import Ids
 from .query import Example, Query
-from .space import Ids, Space
+from .space import Space
 from .whitening import unit
 
 TEXT_SPACE = "siglip2"
@@ -25,8 +26,10 @@ MAIN_EXAMPLE_REACH = 4
 EXAMPLE_SHARE = 0.25
 
 
-def needs(method: Method, *, examples: bool = True, text: bool = False, colours: bool = False) -> list[str]:
-    """The spaces that `rank` wants. Each example needs a vector for every one of `needs(method)`."""
+def list_descriptors(
+    method: Method, *, examples: bool = True, text: bool = False, colours: bool = False
+) -> list[str]:
+    """The descriptors that a query compares: the method's for examples, and those for words and colours."""
     names = [name for name, weight in method.weights.items() if weight > 0 and examples]
     return list(dict.fromkeys(names + [TEXT_SPACE] * text + [COLOUR_SPACE] * colours))
 
@@ -37,7 +40,7 @@ class Term:
 
     space: Space
     weight: float
-    # Comparable vectors: the first `liked` are wanted, the others are not.
+    # Standardised vectors: the first `liked` are wanted, the others are not.
     examples: Floats
     liked: int
     # The distance of a perfect match.
@@ -45,7 +48,8 @@ class Term:
 
     def measure(self, vectors: Floats) -> Floats:
         """(m,) distances of stored vectors."""
-        distances = self.space.descriptor.distance(self.examples, self.space.comparable(vectors)) - self.gap
+        vectors = self.space.statistics.standardise(vectors)
+        distances = self.space.descriptor.distance(self.examples, vectors) - self.gap
         if len(distances) == 1:
             return distances[0]
         nearest = distances[: self.liked].min(axis=0)
@@ -60,10 +64,10 @@ class Term:
 
     def expanded(self, matches: Ids) -> "Term":
         """The distance from what the wanted examples and their best matches have in common."""
-        found = self.space.comparable(self.space.vectors(matches)).mean(axis=0)
+        found = self.space.statistics.standardise(self.space.vectors(matches)).mean(axis=0)
         example = EXAMPLE_SHARE * self.examples[: self.liked].mean(axis=0) + (1 - EXAMPLE_SHARE) * found
         if isinstance(self.space.descriptor.distance, Cosine):
-            example = unit(example - self.space.whitening.centre)
+            example = unit(example - self.space.statistics.whitening.centre)
         return Term(self.space, self.weight, example[None], 1)
 
     def spread(self, sampled: Floats) -> tuple[float, float]:
@@ -79,13 +83,14 @@ class Term:
         return mean, max(float(sampled.std()), least * mean)
 
 
-def terms_of(query: Query, method: Method, spaces: Mapping[str, Space]) -> list[Term]:
+def build_terms(query: Query, method: Method, spaces: Mapping[str, Space]) -> list[Term]:
+    """A term for each of the method's descriptors, one for words and one for colours."""
     terms = []
     if query.like:
         examples = [*query.like, *query.unlike]
         total = sum(method.weights.values())
-        for name in needs(method):
-            vectors = spaces[name].comparable(stacked(examples, name))
+        for name in list_descriptors(method):
+            vectors = spaces[name].statistics.standardise(stack_examples(examples, name))
             terms.append(Term(spaces[name], method.weights[name] / total, vectors, len(query.like)))
     if query.text is not None:
         terms.append(Term(spaces[TEXT_SPACE], TEXT_WEIGHT, query.text[None], 1, TEXT_GAP))
@@ -96,7 +101,7 @@ def terms_of(query: Query, method: Method, spaces: Mapping[str, Space]) -> list[
     return terms
 
 
-def stacked(examples: Sequence[Example], name: str) -> Floats:
+def stack_examples(examples: Sequence[Example], name: str) -> Floats:
     return np.array([example[name] for example in examples], np.float32)
 
 
@@ -111,9 +116,10 @@ class Fused:
         self.terms = terms
         self._scans = [term.space.scan(term.measure) for term in terms] if scan else None
         if self._scans is None:
-            sampled = [term.measure(term.space.sample.vectors) for term in terms]
+            sampled = [term.measure(term.space.statistics.vectors) for term in terms]
         else:
-            sampled = [found[term.space.sample_rows] for term, found in zip(terms, self._scans, strict=True)]
+            pairs = zip((term.space for term in terms), self._scans, strict=True)
+            sampled = [found[space.rows(space.statistics.ids)] for space, found in pairs]
         spreads = np.array([term.spread(found) for term, found in zip(terms, sampled, strict=True)])
         self.means, self.deviations = spreads.T
         factors = np.array([term.weight for term in terms])
@@ -121,7 +127,7 @@ class Fused:
             factors /= self.deviations
         self.factors = (factors / (factors @ self.means)).astype(np.float32)
 
-    def each(self, ids: Ids) -> Floats:
+    def term_distances(self, ids: Ids) -> Floats:
         """(terms, pictures) distances, before weighting."""
         if self._scans is None:
             return np.array([term.measure(term.space.vectors(ids)) for term in self.terms])
@@ -129,7 +135,7 @@ class Fused:
         return np.array([found[term.space.rows(ids)] for term, found in pairs])
 
     def distances(self, ids: Ids) -> Floats:
-        return (self.factors[:, None] * self.each(ids)).sum(axis=0)
+        return (self.factors[:, None] * self.term_distances(ids)).sum(axis=0)
 
 
 def likeness(distances: Floats) -> Floats:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..picture import Floats
-from .space import BLOCK_ROWS, Ids
+from .ids import Ids
+from .space import BLOCK_ROWS
 
 ROW_BITS = 11
 EXACT_UP_TO = 1 << ROW_BITS

@@ -1,13 +1,13 @@
 """What is asked of a ranking, and what comes back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..method import Fusion, Method
 from ..picture import Floats
-from .space import Ids
+from .ids import Ids, Mask
 
 # One picture's vectors, by descriptor name.
 Example = Mapping[str, Floats]
@@ -37,11 +37,21 @@ class Query:
         return method.fusion if self.examples_only else Fusion.CALIBRATED
 
 
+@dataclass(frozen=True)
+class Filter:
+    """Which pictures a search may return. A broad one is asked about candidates, and seldom listed."""
+
+    allows: Callable[[Ids], Mask]
+    list_ids: Callable[[], Ids]
+
+    @classmethod
+    def from_ids(cls, allowed: Ids) -> "Filter":
+        return cls(lambda ids: np.isin(ids, allowed), lambda: allowed)
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """Pictures, best first. Scores never rise, lie in [0, 1], and are 1 for a copy of the example."""
 
     ids: Ids
     scores: Floats
-    # How many pictures could be ranked, of which `ids` are the first.
-    total: int

@@ -9,9 +9,10 @@ from ..picture import Floats
 from .diffusion import graph, smooth, spread
 from .embedding import embed
 from .fusion import Fused
+from .ids import Ids
 from .pool import Pool
 from .query import Query
-from .space import Ids, Space
+from .space import Space
 from .whitening import Whitening, unit
 
 # The shortlist is the query's nearest pictures, filled up with those of the expanded query.
@@ -24,17 +25,17 @@ COPY_DISTANCE = 0.08
 # ... or this much nearer than the query's COPY_RIVAL-th nearest.
 COPY_LEAD = 0.6
 COPY_RIVAL = 5
-# This many of the nearest pictures are also compared in detail, which has this say beside the graph.
+# This many of the nearest pictures are also compared in detail, which has this weight beside the graph.
 DETAILED = 30
-DETAIL_SAY = 4
+DETAIL_WEIGHT = 4
 # The source of a cropped picture shares its details, but often lies elsewhere in the graph. So those most
 # alike in detail are kept within the first SOURCE_PLACES: SOURCES of them, or all five for a region.
 SOURCE_PLACES = 5
 SOURCES = 3
-# Marked examples fit a Gaussian process: its kernel's sharpness, its noise, and the graph's say beside it.
+# Marked examples fit a Gaussian process: its kernel's sharpness, its noise, and the graph's weight beside it.
 KERNEL_SHARPNESS = 3
 MARKING_NOISE = 0.1
-GRAPH_SAY = 0.04
+GRAPH_WEIGHT = 0.04
 # The graph draws no distinction below this much relevance.
 UNREACHED = 1e-3
 
@@ -44,10 +45,10 @@ def rerank(
 ) -> tuple[Ids, Floats]:
     """The first `count` pictures, and the direct distances by which to score those places."""
     ids, distances = pool.nearest(direct, NEAREST, NEAREST)
-    if distances[-1] <= COPY_DISTANCE:
+    if not len(ids) or distances[-1] <= COPY_DISTANCE:
         # Nothing but copies: the graph has nothing to add.
         return pool.nearest(direct, count, NEAREST)
-    if len(ids) < pool.total:
+    if len(ids) < pool.size:
         terms = [term.expanded(ids[:EXPANSION]) for term in direct.terms]
         expanded = Fused(terms, method.fusion, scan=pool.scanned)
         further, _ = pool.nearest(expanded, max(count, SHORTLIST) - NEAREST, SHORTLIST - NEAREST, skip=ids)
@@ -64,12 +65,12 @@ def rerank(
         )
     else:
         places = _places_by_marks(vectors, len(query.like), len(query.unlike))
-    places[: _copies(distances)] = -1
+    places[: _count_copies(distances)] = -1
     ids[:SHORTLIST] = ids[np.argsort(places, kind="stable")]
     return ids[:count], distances[:count]
 
 
-def _copies(distances: Floats) -> int:
+def _count_copies(distances: Floats) -> int:
     """How many of the nearest pictures keep their places, whatever the graph says."""
     rival = distances[min(COPY_RIVAL, len(distances)) - 1]
     return int((distances[:NEAREST] <= max(COPY_DISTANCE, COPY_LEAD * rival)).sum())
@@ -77,8 +78,8 @@ def _copies(distances: Floats) -> int:
 
 def _places_by_example(vectors: Floats, detail: Floats, kept: int) -> Floats:
     """A place for each row after the first, the example. `detail` is the likeness of the nearest few."""
-    relevance = _reached(smooth(vectors), 1, 1e-9)[1:]
-    relevance[: len(detail)] += DETAIL_SAY * np.maximum(detail, 0)
+    relevance = _log_relevance(smooth(vectors), 1, 1e-9)[1:]
+    relevance[: len(detail)] += DETAIL_WEIGHT * np.maximum(detail, 0)
     places = _places(relevance)
     sources = np.argsort(-detail, kind="stable")[:kept]
     # Fractions put them, in order, just ahead of the first place that could push one of them out.
@@ -95,10 +96,10 @@ def _places_by_marks(vectors: Floats, liked: int, unliked: int) -> Floats:
     # Unwanted examples share one unit of repulsion: a lone one pushes hard, a page of near misses gently.
     targets = np.repeat([1, -1 / max(unliked, 1)], [liked, unliked])
     weights = np.linalg.solve(kernel[:marked] + MARKING_NOISE * np.eye(marked), targets)
-    return _places((kernel @ weights + GRAPH_SAY * _reached(smoothed, liked, UNREACHED))[marked:])
+    return _places((kernel @ weights + GRAPH_WEIGHT * _log_relevance(smoothed, liked, UNREACHED))[marked:])
 
 
-def _reached(vectors: Floats, liked: int, floor: float) -> Floats:
+def _log_relevance(vectors: Floats, liked: int, floor: float) -> Floats:
     """The logarithm of how much relevance reaches each row from the first `liked`."""
     return np.log(spread(graph(vectors), (np.arange(len(vectors)) < liked).astype(np.float32)) + floor)
 

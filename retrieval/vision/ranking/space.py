@@ -1,31 +1,22 @@
-"""One descriptor's vectors over one collection."""
+"""A space: one descriptor's vectors of one collection's pictures."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..descriptor import Descriptor
 from ..picture import Floats
-from .whitening import Whitening
+from .ids import Ids, Keys, Mask, among, smallest
+from .statistics import SAMPLE_SIZE, Statistics
 
-Ids = NDArray[np.int64]
-Keys = NDArray[np.uint64]
-
-SAMPLE_SIZE = 2048
 BLOCK_ROWS = 4096
 
 
 class Space(ABC):
-    """An immutable snapshot, on which statistics of the collection are cached.
-
-    `ids` ascend. `keys`, aligned with them, are the start of each picture's content hash: they
-    break ties and choose the sample, so that neither depends on the order of insertion.
-    """
+    """Fetches pictures' vectors, and finds the nearest. It never changes. `ids` ascend; `keys` match."""
 
     # Whether a search for the first few should take a shortlist from `nearest` instead of scanning.
     approximate: bool = False
@@ -44,14 +35,9 @@ class Space(ABC):
     def scan(self, measure: Callable[[Floats], Floats]) -> Floats:
         """`measure`, from an (m, d) block to (m,) values, over every vector; aligned with `ids`."""
 
-    def nearest(self, query: Floats, count: int, allowed: Ids | None) -> Ids:
-        """About the `count` allowed pictures whose inner product with `query` is greatest.
-
-        This one is exact; an approximate space answers from its index instead.
-        """
-        rows = np.arange(len(self.ids)) if allowed is None else self.rows(allowed)
-        distances = -self.scan(lambda block: block @ query)[rows]
-        return self.ids[rows[smallest(distances, self.keys[rows], count)]]
+    @abstractmethod
+    def nearest(self, query: Floats, count: int, within: Ids | None) -> Ids:
+        """The `count` pictures, of `within` or of all, with the greatest inner product, best first."""
 
     def rows(self, ids: Ids) -> Ids:
         """Where these pictures, all of which are here, stand in `ids`."""
@@ -64,68 +50,20 @@ class Space(ABC):
         table[self.ids - self.ids[0]] = np.arange(len(self.ids))
         return table[ids - self.ids[0]]
 
-    def holds(self, ids: Ids) -> NDArray[np.bool_]:
+    def holds(self, ids: Ids) -> Mask:
         return among(self.ids, ids)
 
     def shared_with(self, other: "Space") -> Ids:
         """The pictures that both spaces hold: `ids` itself if the other lacks none."""
         if other not in self._shared:
-            self._shared[other] = self._held_by(other)
+            held = np.True_ if _same(self.ids, other.ids) else np.isin(self.ids, other.ids)
+            self._shared[other] = self.ids if held.all() else self.ids[held]
         return self._shared[other]
 
-    def _held_by(self, other: "Space") -> Ids:
-        if _same(self.ids, other.ids):
-            return self.ids
-        held = np.isin(self.ids, other.ids)
-        return self.ids if held.all() else self.ids[held]
-
     @cached_property
-    def sample_rows(self) -> Ids:
-        return smallest(self.keys, self.keys, SAMPLE_SIZE)
-
-    @cached_property
-    def sample(self) -> "Sample":
-        rows = self.sample_rows
-        return Sample(self.descriptor, self.ids[rows], self.keys[rows], self.vectors(self.ids[rows]))
-
-    def comparable(self, vectors: Floats) -> Floats:
-        """Stored vectors as the descriptor's distance takes them."""
-        return self.sample.standardise(vectors) if self.descriptor.standardised else vectors
-
-    @property
-    def whitening(self) -> Whitening:
-        return self.sample.whitening
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """The pictures with the smallest keys, in that order: the source of every statistic."""
-
-    descriptor: Descriptor
-    ids: Ids
-    keys: Keys
-    vectors: Floats
-
-    def outlasts(self, gone: Ids, added: Keys) -> bool:
-        """Whether it is still the sample after this change, as it nearly always is in a large collection."""
-        full = len(self.ids) == SAMPLE_SIZE
-        return full and not np.isin(gone, self.ids).any() and bool((added > self.keys[-1]).all())
-
-    def standardise(self, vectors: Floats) -> Floats:
-        mean, reach = self._gaussian
-        scaled = vectors - mean
-        scaled /= reach
-        return scaled.clip(-1, 1, out=scaled)
-
-    @cached_property
-    def whitening(self) -> Whitening:
-        return Whitening.fit(self.standardise(self.vectors) if self.descriptor.standardised else self.vectors)
-
-    @cached_property
-    def _gaussian(self) -> tuple[Floats, Floats]:
-        mean = self.vectors.mean(axis=0, dtype=np.float64)
-        deviation = self.vectors.std(axis=0, dtype=np.float64)
-        return mean.astype(np.float32), np.where(deviation > 0, 3 * deviation, 1).astype(np.float32)
+    def statistics(self) -> Statistics:
+        rows = smallest(self.keys, self.keys, SAMPLE_SIZE)
+        return Statistics(self.descriptor, self.ids[rows], self.keys[rows], self.vectors(self.ids[rows]))
 
 
 class ArraySpace(Space):
@@ -144,29 +82,10 @@ class ArraySpace(Space):
             values[start : start + BLOCK_ROWS] = measure(self.matrix[start : start + BLOCK_ROWS])
         return values
 
+    def nearest(self, query: Floats, count: int, within: Ids | None) -> Ids:
+        ids = self.ids if within is None else within
+        return ids[smallest(-self.vectors(ids) @ query, self.keys[self.rows(ids)], count)]
+
 
 def _same(ids: Ids, others: Ids) -> bool:
     return ids is others or np.array_equal(ids, others)
-
-
-def among(ascending: Ids, ids: Ids) -> NDArray[np.bool_]:
-    """Which of a few `ids` are in a long ascending array, without a pass over it."""
-    return np.searchsorted(ascending, ids, "right") > np.searchsorted(ascending, ids)
-
-
-def smallest(values: NDArray[np.number], keys: Keys, count: int | None = None) -> Ids:
-    """Positions of the `count` smallest values (or of all), in order, with ties broken by key."""
-    if count is None or count >= len(values):
-        return _in_order(values, keys)
-    within = np.flatnonzero(values <= np.partition(values, count)[count])
-    return within[_in_order(values[within], keys[within])[:count]]
-
-
-def _in_order(values: NDArray[np.number], keys: Keys) -> Ids:
-    """What `np.lexsort((keys, values))` gives, several times faster: only the ties go through that."""
-    order = np.argsort(values)
-    repeats = np.flatnonzero(values[order[1:]] == values[order[:-1]])
-    places = np.union1d(repeats, repeats + 1)
-    tied = np.sort(order[places])
-    order[places] = tied[np.lexsort((keys[tied], values[tied]))]
-    return order
