@@ -76,11 +76,5 @@ def add_collection(parser: ArgumentParser, required: bool = True) -> None:
     parser.add_argument("--collection", "-c", metavar="C", required=required, help="its name or slug")
 
 
-def add_encoding(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--encoding", default="", help="of the label file, as in cp1250; default: the likeliest"
-    )
-
-
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print only JSON on standard output")

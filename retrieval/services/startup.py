@@ -1,5 +1,6 @@
 """What a process does before its real work."""
 
+import re
 import secrets
 import threading
 import time
@@ -128,6 +129,13 @@ def _alone() -> Iterator[None]:
         with _migration_file_lock(), connection.constraint_checks_disabled(), transaction.atomic():
             yield
     else:
-        with transaction.atomic():
+        with transaction.atomic(), connection.execute_wrapper(_check_before_altering):
             connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
             yield
+
+
+def _check_before_altering(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+    """PostgreSQL alters no table while checks of its rows are deferred, as after a migration of data."""
+    if re.search(r"\b(ALTER|DROP) TABLE|\bINDEX\b", sql):
+        connection.check_constraints()
+    return execute(sql, *arguments)

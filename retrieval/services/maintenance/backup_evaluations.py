@@ -56,7 +56,7 @@ def load(reader: Reader, source: records.Collection, collection: Collection) -> 
 def _add(record: records.Evaluation, collection: Collection, revision: int) -> bool:
     if runs.of(collection).filter(created_at=record.created_at).exists():
         return False
-    here = {}
+    here: dict[tuple[str, str], int] = {}
     for some in batched({sha256 for _, sha256 in record.pictures.values()}):
         rows = Image.objects.filter(sha256__in=some).values_list("id", "collection", "name", "sha256")
         here |= {(name, sha256): pk for pk, owner, name, sha256 in rows if owner == collection.pk}
