@@ -1,4 +1,4 @@
-"""Runs the WSGI app under uvicorn, with bodies streamed both ways.
+"""Runs Django's WSGI app under uvicorn, with bodies streamed both ways.
 
 Django's own ASGI handler and the usual adapters will not do: they receive a whole body before the app
 sees its headers, or let a few slow clients hold every thread.
@@ -29,6 +29,15 @@ LINGER_SECONDS = 30, 2
 PIECE_BYTES = 256 * 1024
 
 Message = dict[str, Any]
+
+
+class _File(FileWrapper):
+    """A static file, read in larger pieces than Django's 4 kB."""
+
+    streaming = True
+
+    def __init__(self, file: Any, block_size: int) -> None:
+        super().__init__(file, PIECE_BYTES)
 
 
 class _Pool:
@@ -85,8 +94,8 @@ class _Exchange(io.RawIOBase):
             return True
         try:
             with self.held, closing(self.gateway.application(self._environ(), self._start)) as response:
-                whole = b"" if getattr(response, "streaming", True) else response.content
-                if not whole and self.scope["method"] != "HEAD":
+                whole = b"" if response.streaming else response.content
+                if response.streaming and self.scope["method"] != "HEAD":
                     self._stream(response)
         except BaseException as error:
             self.rest.set_exception(error)
@@ -110,7 +119,7 @@ class _Exchange(io.RawIOBase):
             "wsgi.input": io.BufferedReader(self),
             "wsgi.input_terminated": True,
             "wsgi.errors": sys.stderr,
-            "wsgi.file_wrapper": lambda file, _: FileWrapper(file, PIECE_BYTES),
+            "wsgi.file_wrapper": _File,
             "wsgi.multithread": True,
             "wsgi.multiprocess": False,
             "wsgi.run_once": False,

@@ -102,6 +102,8 @@ def assert_answers_at_once(server):
         ("bad token", UPLOAD, [401]),
         ("viewer's token", UPLOAD, [403]),
         ("viewer", UPLOAD, [403]),
+        ("viewer", "/c/c/add/", [403]),
+        ("viewer", "/c/c/labels/", [403]),
         ("viewer", "/admin/restore/", [403]),
         ("viewer", "/admin/auth/user/add/", [403]),
         ("token", "/api/v1/collections/misspelt/images", [404]),
