@@ -1,4 +1,4 @@
-"""Real PostgreSQL, Redis and SeaweedFS on loopback, each on a throwaway folder.
+"""Real PostgreSQL, Redis, nginx and SeaweedFS on loopback, each on a throwaway folder.
 
 `python -m tests.servers` runs a PostgreSQL server until it is stopped, and prints its URL.
 """
@@ -6,6 +6,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -22,6 +23,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from tests.data import ROOT
 from tests.processes import wait_until
 
 LOOPBACK = "127.0.0.1"
@@ -131,6 +133,37 @@ class Redis(Service):
         server = program("redis-server", "install Redis")
         self.command = [server, "--bind", LOOPBACK, "--port", self.port, "--save", ""]
         self.url = f"redis://{LOOPBACK}:{self.port}/0"
+
+    def ping(self):
+        socket.create_connection((LOOPBACK, self.port)).close()
+
+
+class Nginx(Service):
+    """The manual's example. Only its addresses and the paths of its certificate are changed."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, *upstream_ports):
+        self.upstream_ports = upstream_ports
+
+    def set_up(self):
+        nginx = program("nginx", "install nginx", "/usr/sbin")
+        self.certificate = self.folder / "cbir.pem"
+        request = "req -x509 -newkey rsa:2048 -nodes -keyout cbir.key -out cbir.pem -subj /CN=cbir -addext"
+        openssl = [program("openssl", "install OpenSSL"), *request.split(), f"subjectAltName=IP:{LOOPBACK}"]
+        subprocess.run(openssl, cwd=self.folder, check=True, capture_output=True)
+        [example] = re.findall("```nginx\n(.*?)```", (ROOT / "docs/operating.md").read_text(), re.DOTALL)
+        ports = iter(self.upstream_ports)
+        example = re.sub(r"10\.0\.0\.\d+:8000", lambda _: f"{LOOPBACK}:{next(ports)}", example)
+        example = example.replace("listen 443", f"listen {LOOPBACK}:{self.port}")
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+        folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (self.folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; events {}"
+            f"http {{ access_log off; {folders} {example.replace('/etc/ssl/', '')} }}"
+        )
+        self.command = [nginx, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
+        self.url = f"https://{LOOPBACK}:{self.port}"
 
     def ping(self):
         socket.create_connection((LOOPBACK, self.port)).close()

@@ -1,20 +1,25 @@
 """Two web processes and two workers on PostgreSQL, Redis and a bucket, sharing no disk."""
 
+import http.client
 import re
 import signal
+import ssl
 import time
+from contextlib import closing
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 import requests
 
 from cbirsite.bucket import BucketStorage
+from retrieval import limits
 from retrieval.outages import StorageAwayError
 from tests.faults import storms
 from tests.faults.sites import Cable, Site, kill_worker
 from tests.faults.traffic import QUERY, assert_found_once, pictures
 from tests.pictures import write_folder
 from tests.processes import wait_until
-from tests.servers import Postgres, Redis, Seaweed
+from tests.servers import LOOPBACK, Nginx, Postgres, Redis, Seaweed
 
 HOST = "pictures.example"
 
@@ -96,6 +101,55 @@ def test_sign_in_is_throttled_by_the_clients_address_and_not_the_proxys(cluster)
     claimed = [f"198.51.100.{number}, 203.0.113.7" for number in range(5)]
     assert [attempt(*each) for each in enumerate(claimed)] == [200, 200, 200, 200, 429]
     assert attempt(0, "203.0.113.8") == 200
+
+
+@pytest.fixture(scope="module")
+def nginx(cluster):
+    with Nginx(*(web.port for web in cluster.webs)) as nginx:
+        yield nginx
+
+
+def test_the_longest_search_passes_through_the_manuals_nginx(cluster, nginx, monkeypatch):
+    monkeypatch.setattr(http.client, "_MAXLINE", limits.MB)  # for the Location of a redirect
+    web, wide = cluster.webs[0], "\U00020bb7"  # a CJK character of four bytes
+    web.create("long")
+    assert web.upload("long", pictures(1, 103)).ok
+    names = [chr(ord(wide) + number) * limits.TITLE_LENGTH for number in range(limits.EXAMPLES)]
+    for name in names:
+        web.json("POST", "/collections/long/categories", json={"name": name})
+    web.settled("long")
+    filters = {"category": names, "name": wide * limits.NAME_LENGTH, "palette": ["#2050c0:100"] * 32}
+
+    with requests.Session() as browser:
+        browser.trust_env, browser.verify = False, str(nginx.certificate)
+        browser.headers["Origin"] = nginx.url
+        link = cluster.machines[0].run("signin").stdout.strip()
+        assert link.startswith(f"https://{HOST}/sign-in/")
+        assert browser.get(link.replace(f"https://{HOST}", nginx.url)).url.endswith("/password/")
+        files = [("file", each) for each in pictures(limits.EXAMPLES, 104).items()]
+        form = {"csrfmiddlewaretoken": browser.cookies["cbir_csrf"]}
+        found = browser.post(
+            f"{nginx.url}/c/long/search/picture/?{urlencode(filters, True)}", form, files=files
+        )
+        assert (found.status_code, found.url.count("like=")) == (200, limits.EXAMPLES)
+
+        longest = f"{found.url}&{urlencode({'text': wide * limits.TEXT_LENGTH})}"
+        assert (
+            "siglip2" in browser.get(longest, headers={"Referer": longest}).text.lower()
+        )  # which words need
+        browser.cookies.clear()
+        sign_in = browser.get(longest, headers={"Referer": longest})
+        assert sign_in.status_code == 200
+        assert parse_qs(urlsplit(sign_in.url).query)["next"] == [longest.removeprefix(nginx.url)]
+
+
+@pytest.mark.parametrize("framing", [{"Content-Length": 10**10}, {"Transfer-Encoding": "chunked"}])
+def test_the_manuals_nginx_does_not_wait_for_a_strangers_body(nginx, framing):
+    context = ssl.create_default_context(cafile=nginx.certificate)
+    with closing(http.client.HTTPSConnection(LOOPBACK, nginx.port, timeout=30, context=context)) as client:
+        client.request("POST", "/api/v1/restore", b"1\r\n-\r\n", framing)
+        with client.getresponse() as answer:
+            assert answer.status == 401
 
 
 def test_only_a_key_that_the_bucket_lacks_counts_as_missing(cluster):
