@@ -155,6 +155,8 @@ async function walk(entry) {
   const path = entry.fullPath.slice(1);
   if (clutter.test(entry.isFile ? path : `${path}/`)) return [];
   try {
+    // Chromium gives such an entry no name. As a folder it is then its own parent, and would be walked for ever.
+    if (!entry.name && path) throw new Error("a name in this folder is not in UTF-8. Add the folder with `cbir ingest`.");
     if (entry.isFile) return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
     const reader = entry.createReader();
     const found = [];

@@ -1,5 +1,9 @@
 """Dropping folders and ZIPs, and answering questions about them and about label sheets."""
 
+import os
+import sys
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.helpers import create_collection, drop, inspect
@@ -44,6 +48,15 @@ def test_a_folder_stored_without_its_own_name_is_not_added_again(page, server, t
     server.api("POST", "/collections/known/images", files=parts, data={"paths": list(files)})
     drop(page, write_folder(tmp_path / "small", files))
     expect(page.locator("#summary")).to_have_text("0 added, 2 already there, 0 refused.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not allow such names")
+def test_a_folder_that_the_browser_cannot_name_is_refused_and_the_rest_is_added(page, tmp_path):
+    files = {os.fsdecode(b"No\xebl/1.png"): noise(1), "2.png": noise(2)}
+    create_collection(page, "Old")
+    drop(page, write_folder(tmp_path / "nas", files))
+    expect(page.locator("#summary")).to_have_text("1 added, 0 already there, 1 refused.")
+    expect(page.locator("#refused")).to_contain_text("not in UTF-8")
 
 
 def test_a_zip_in_a_code_page_is_added_once_its_names_are_chosen(page, server, tmp_path):
