@@ -27,8 +27,9 @@ _FILES = [
     # Of a cbir data folder.
     r"cbir\.sqlite3(-\w+)?|migrate\.lock",
 ]
+# Of a cbir data folder or backup.
 _DATA_FILES = (
-    r"(originals|thumbnails|previews)/[0-9a-f]{2}/[0-9a-f]{64}|partial/[0-9a-f]{32}"
+    r"(originals|thumbnails|previews|vectors)/([0-9a-f]{2}/)?[0-9a-f]{64}(\.f32)?|partial/[0-9a-f]{32}"
     r"|restoring/\d+-[0-9a-f]{32}\.zip|quarantine/[0-9a-f]{16}-[^/]+"
 )
 

@@ -153,3 +153,8 @@ def test_folders_whose_names_are_not_utf8_get_a_category_each_and_are_added_once
 def test_a_data_folder_is_passed_over(album, empty, data_folder):
     assert any((data_folder / "originals").iterdir())
     assert ingest.add_files(empty, from_path(data_folder), ingest.Labels()).seen == 0
+
+
+def test_a_backup_among_the_pictures_is_passed_over(album, empty, api):
+    backup = b"".join(api.get("/api/v1/export").streaming_content)
+    assert drop(api, {"photos/backup.zip": backup, "photos/1.png": noise(1)}) == 1

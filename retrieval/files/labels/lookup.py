@@ -3,7 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from retrieval import limits
 from retrieval.files.names import clean_name
@@ -13,6 +13,8 @@ from .columns import PICTURE_EXTENSION
 Keys = Callable[[str], list[str]]
 # An id, a name and a SHA-256. An id may come under several names.
 Picture = tuple[int, str, str]
+# Several rules ask for the same keys of one row.
+_remember = lru_cache(maxsize=4)
 
 
 def fold(text: str) -> str:
@@ -23,14 +25,17 @@ def _exact(name: str) -> list[str]:
     return [name]
 
 
+@_remember
 def _cleaned(name: str) -> list[str]:
     return [clean_name(name)]
 
 
+@_remember
 def _whole(name: str) -> list[str]:
-    return [fold(clean_name(name))]
+    return [fold(_cleaned(name)[0])]
 
 
+@_remember
 def _tails(name: str) -> list[str]:
     """a/b/c.jpg, b/c.jpg and c.jpg."""
     parts = _whole(name)[0].split("/")[-limits.FOLDER_DEPTH - 2 :]
@@ -48,12 +53,17 @@ def _stems(keys: Keys) -> Keys:
 
 def _file_stem(name: str) -> str:
     """Equal for any two names that a rule matches."""
-    return fold(clean_name(name).rpartition("/")[2].partition(".")[0])
+    return fold(_cleaned(name)[0].rpartition("/")[2].partition(".")[0])
 
 
 # The keys of a row's name and of a picture's, of which one must be shared; strictest first.
 _LOOSE: list[tuple[Keys, Keys]] = [(_whole, _whole), (_whole, _tails), (_folder_tails, _whole)]
-_RULES = [(_exact, _exact), (_cleaned, _exact), *_LOOSE, *((_stems(a), _stems(b)) for a, b in _LOOSE)]
+_RULES: list[tuple[Keys, Keys]] = [
+    (_exact, _exact),
+    (_cleaned, _exact),
+    *_LOOSE,
+    *((_stems(a), _stems(b)) for a, b in _LOOSE),
+]
 
 
 class Lookup:
