@@ -282,6 +282,14 @@ def test_a_page_left_open_bins_neither_new_copies_nor_those_that_are_no_longer_r
     assert labels(twins).keys() == {"cat.jpg", "cat2.jpg", "coffee.jpg", "coffee3.jpg"}
 
 
+def test_the_last_of_a_group_stays_even_from_a_page_left_open_and_inherits_a_label(twins, editor):
+    label(twins, "cup", "coffee2.jpg")
+    form = Form(editor, COPIES)
+    deletion.to_bin(twins, ids(twins, "cat.jpg"))
+    form.send(tick=["coffee.jpg"])
+    assert labels(twins) == {"cat2.jpg": None, "coffee.jpg": "cup"}
+
+
 def test_a_picture_that_browsers_cannot_show_is_served_whole_for_comparing(empty, editor):
     pixels = np.random.default_rng(0).integers(0, 256, (40, 2000, 3), np.uint8)
     Pillow.fromarray(pixels).save(file := io.BytesIO(), "TIFF")

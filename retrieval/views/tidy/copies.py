@@ -11,8 +11,8 @@ from retrieval.errors import UserError
 from retrieval.models import Collection, Job
 from retrieval.services import renditions
 from retrieval.services.accounts import Role
-from retrieval.services.changes import Bin
 from retrieval.services.tidy import copies, scans
+from retrieval.services.tidy.binning import BinCopies
 from retrieval.transfers import original_download
 from retrieval.vision import decoding
 
@@ -28,12 +28,12 @@ FULL_SIZE_PIXELS = 64_000_000
 @page(Role.EDITOR, "GET", "POST")
 def review(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
-        return changes.make(request, collection, Bin(ids=_ticked(request, collection)))
+        return changes.make(request, collection, _ticked(request, collection))
     job = scans.latest(collection, copies.KIND)
     if wanted := numbers(request.GET, "group"):
         return _compare(request, job, wanted[0])
     paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
-    groups, redundant = copies.groups(collection, paging), _redundant(collection)
+    groups, redundant = copies.groups(collection, paging), set(copies.redundant_ids(collection))
     return render_scan(
         request,
         job,
@@ -83,21 +83,12 @@ def _compare(request: HttpRequest, job: Job, group_id: int) -> HttpResponse:
     )
 
 
-def _redundant(collection: Collection) -> set[int]:
-    return {image.pk for group in copies.groups(collection) for image in group.redundant}
-
-
-def _ticked(request: HttpRequest, collection: Collection) -> list[int]:
-    """The pictures to bin. One that was offered as redundant goes only if it still is."""
+def _ticked(request: HttpRequest, collection: Collection) -> BinCopies:
+    """A picture that the user has made no choice about counts as ticked if the page offered it."""
     chosen, offered = read_choices(request), read_ids(request, "offered")
-    here = None if "all" in request.POST else read_ids(request, "here")
-    lapsed = offered - _redundant(collection)
     grouped = collection.images.live().filter(copy_group__isnull=False).values_list("id", flat=True)
-    ids = [
-        pk
-        for pk in grouped
-        if (here is None or pk in here) and chosen.get(f"bin-{pk}", pk in offered) and pk not in lapsed
-    ]
+    meant = set(grouped) if "all" in request.POST else read_ids(request, "here")
+    ids = [pk for pk in meant if chosen.get(f"bin-{pk}", pk in offered)]
     if not ids:
-        raise UserError("Nothing was moved to the bin: no picture was ticked that is still a spare copy.")
-    return ids
+        raise UserError("Nothing was moved to the bin: no picture was ticked.")
+    return BinCopies(ids=ids, offered=list(offered.intersection(ids)))
