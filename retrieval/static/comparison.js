@@ -11,6 +11,8 @@ export function enableComparison(root) {
   // The point in the middle of the frame, in fractions of the picture.
   let middle = [0.5, 0.5];
 
+  const showProgress = () => table.setAttribute("aria-busy", !pictures[at].complete);
+
   function draw() {
     const same = root.querySelector("[name=zoom]:checked").value === "same";
     pictures.forEach((picture, index) => {
@@ -18,6 +20,7 @@ export function enableComparison(root) {
       picture.style.width = same ? `${(picture.getAttribute("width") * largest) / longSide(picture)}px` : "";
       links[index].setAttribute("aria-current", index === at);
     });
+    showProgress();
     title.firstChild.textContent = pictures[at].alt;
     title.href = pictures[at].dataset.page;
     table.scrollTo(middle[0] * table.scrollWidth - table.clientWidth / 2, middle[1] * table.scrollHeight - table.clientHeight / 2);
@@ -36,6 +39,8 @@ export function enableComparison(root) {
   document.addEventListener("keydown", (event) => {
     if (event.key.toLowerCase() === "f" && !(event.ctrlKey || event.metaKey || event.altKey)) flipTo(at + 1);
   });
+  for (const end of ["load", "error"]) table.addEventListener(end, showProgress, true);
+  showProgress();
   root.addEventListener("change", draw);
   root.addEventListener("click", (event) => {
     const link = event.target.closest("[data-flip]");

@@ -283,8 +283,9 @@ def test_a_page_left_open_bins_neither_new_copies_nor_those_that_are_no_longer_r
 
 
 def test_the_last_of_a_group_stays_even_from_a_page_left_open_and_inherits_a_label(twins, editor):
-    label(twins, "cup", "coffee2.jpg")
     form = Form(editor, COPIES)
+    assert form.ticked() == {"cat2.jpg", "coffee2.jpg"}
+    label(twins, "cup", "coffee2.jpg")
     deletion.to_bin(twins, ids(twins, "cat.jpg"))
     form.send(tick=["coffee.jpg"])
     assert labels(twins) == {"cat2.jpg": None, "coffee.jpg": "cup"}

@@ -129,6 +129,7 @@ def test_copies_are_compared_at_full_size_and_a_look_ticks_nothing(page, collect
     page.get_by_label("Real pixels").check()
     table, shown = page.locator(".light-table"), page.locator(".light-table img:visible")
     expect(shown).to_have_js_property("naturalWidth", 2000)
+    expect(table).to_have_attribute("aria-busy", "false")
     assert shown.bounding_box()["width"] == 2000
     table.evaluate("table => new Promise((done) => { table.onscrollend = done; table.scrollTo(300, 200) })")
     page.keyboard.press("f")
