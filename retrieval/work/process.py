@@ -11,6 +11,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 
+from retrieval import index
 from retrieval.services import housekeeping, startup
 
 from . import periodic, tasks, workers
@@ -26,6 +27,7 @@ def run_worker(queue: Queue) -> None:
     signals.worker_ready.connect(lambda **_: _start_sweeping(queue), weak=False)
     signals.worker_shutting_down.connect(lambda **_: tasks.stopping.set(), weak=False)
     with workers.heartbeat(queue):
+        periodic.repeat(index.prune_cache, 60, tasks.stopping)
         if queue == Queue.JOBS:
             periodic.repeat(housekeeping.delete_expired, 10, tasks.stopping)
         if queue == Queue.PICTURES:
