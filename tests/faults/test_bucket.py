@@ -13,7 +13,7 @@ from retrieval.limits import MB
 from retrieval.models import Job
 from retrieval.outages import StorageAwayError
 from retrieval.services.maintenance import restore_upload
-from retrieval.work import jobs
+from tests.app.helpers import run_jobs
 from tests.data import ROOT
 from tests.faults.sites import Cable
 from tests.servers import Seaweed
@@ -78,6 +78,6 @@ def test_an_outage_while_an_uploaded_backup_is_read_is_not_taken_for_damage(sent
         patch.setattr(bucket.BucketStorage, "_get_range", fetch_while_cut)
         restore_upload.run(job, lambda done, total: None)
     assert Job.objects.get().is_open
-    jobs.run_next({restore_upload.KIND: restore_upload.run})
+    run_jobs()
     assert Job.objects.get().result["added"] == 7
     assert default_storage.listdir(restore_upload.FOLDER) == ([], [])
