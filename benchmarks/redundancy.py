@@ -107,7 +107,8 @@ def count_verdicts(files: Iterable[bytes], invoices: range, seed: int) -> Table:
 
     def count(name: str, original: bytes, other: bytes) -> None:
         verdict = judge(original, other)
-        counts[name][("copy", "original")[verdict.better] if verdict.redundant else "neither"] += 1
+        worse = "copy" if verdict.better else "original"
+        counts[name][worse if verdict.redundant else "neither"] += 1
 
     for data in files:
         image = Image.open(io.BytesIO(data)).convert("RGB")

@@ -73,6 +73,13 @@ def test_a_change_that_only_the_full_resolution_shows_counts():
     assert not judge(save(large, quality=90), save(other, quality=85)).redundant
 
 
+def test_added_grain_is_not_taken_for_detail():
+    grainy = np.asarray(PICTURE) + np.random.default_rng(0).normal(0, 8, (*PICTURE.size[::-1], 3))
+    assert not judge(
+        ORIGINAL, save(Image.fromarray(grainy.clip(0, 255).astype(np.uint8)), quality=92)
+    ).redundant
+
+
 def test_a_faint_mark_counts_between_lossless_files():
     marked = np.array(PICTURE)
     marked[50:60, 50:60] -= 2
@@ -115,7 +122,8 @@ def test_a_copy_that_lost_its_colour_profile_is_redundant():
     with Image.open(min(dataset("camera").iterdir())) as shot:
         small, profile = shot.reduce(8), shot.info["icc_profile"]
     assert "P3" in ImageCms.getProfileDescription(io.BytesIO(profile))
-    assert judge(save(small, quality=95, icc_profile=profile), save(small.reduce(2))) == KEEPS_FIRST
+    for copy in (small, small.reduce(2)):
+        assert both_ways(save(small, quality=95, icc_profile=profile), save(copy)) == KEEPS_FIRST
 
 
 def test_transparency_counts():

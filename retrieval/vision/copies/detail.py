@@ -88,6 +88,15 @@ def measure_descent(source: Pixels, jpeg: Pixels, steps: list[int], own_steps: l
     return fit if np.median(before[changed]) > usual else -fit
 
 
+def differ_evenly(first: Pixels, second: Pixels) -> bool:
+    """Whether calm and busy blocks differ alike, and by more than rounding."""
+    if min(first.shape) < 32:
+        return False
+    sample = _find_sample(first)
+    low, high = np.percentile(_diff_blocks(first[sample], second[sample]), (25, 75))
+    return bool(low > max(1.2, 0.7 * high))
+
+
 def measure_area(grey: Pixels) -> float:
     """The share of it that is left without the rows and columns of bars and borders."""
     share = 1.0

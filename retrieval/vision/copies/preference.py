@@ -17,7 +17,7 @@ _SELDOM_COPIES = ("PNG", "TIFF", "BMP", "HEIF")
 def prefer_copy(pair: Pair) -> tuple[bool, bool]:
     """Of two that show the same; and whether it is sure that the other has no more detail."""
     if not pair.is_resized:
-        return _prefer_source(pair), True
+        return _prefer_source(pair), not _has_other_grain(pair)
     large, small = pair.whole.grey, pair.second.grey
     better = detail.compare_sizes(large, small)
     # A soft picture has too little fine detail to go by. But whichever came first remakes the other.
@@ -49,8 +49,7 @@ def prefer_unedited(pair: Pair) -> bool:
         return small.has_palette
     if pair.is_resized:
         return difference.errors.max() > 40 or prefer_copy(pair)[0]
-    mirrored = cv2.norm(one[:, ::-1], other, cv2.NORM_L1) < cv2.norm(one, other, cv2.NORM_L1)
-    if older := _find_older(pair, -1 if mirrored else 1):
+    if older := _find_older(pair, -1 if pair.is_mirrored else 1):
         return older > 0
     # Blurring takes away far more of the finest detail than sharpening adds.
     sharpness = [cv2.meanStdDev(cv2.Laplacian(each, cv2.CV_16S))[1].item() for each in (one, other)]
@@ -98,6 +97,13 @@ def _prefer_source(pair: Pair) -> bool:
         for each in files
     ]
     return merits[0] >= merits[1]
+
+
+def _has_other_grain(pair: Pair) -> bool:
+    """Whether they differ by an even noise that no saving explains: two exposures, or grain put in."""
+    if any(each.header.format in ("WEBP", "AVIF", "HEIF") for each in (pair.large, pair.small)):
+        return False  # These smooth a grain away, and leave no trace to prove it by.
+    return detail.differ_evenly(pair.first.grey, pair.second.grey) and not _find_older(pair)
 
 
 def _find_older(pair: Pair, direction: int = 1) -> float:

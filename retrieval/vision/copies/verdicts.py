@@ -8,7 +8,7 @@ from retrieval.errors import UnreadablePictureError
 from retrieval.vision.decoding import decode
 from retrieval.vision.decoding.contents import MOST_PIXELS, Contents, read_contents, read_second_frame
 
-from .pairs import lay_over, shows_other_documents, shows_same
+from .pairs import lay_over, shows_other_documents, shows_same, shows_same_values
 from .preference import prefer_copy, prefer_uncropped, prefer_unedited
 
 # Raise it when a verdict may change, so that stored ones are not used.
@@ -37,7 +37,8 @@ def judge(first: bytes, second: bytes) -> Verdict:
             decode(first, 32)
             return Verdict(redundant=True)
         one, other = read_contents(first), read_contents(second)
-        verdict = _judge(one, other) if one.pixels >= other.pixels else _judge(other, one).reverse()
+        in_order = (one.pixels, bool(one.profile)) >= (other.pixels, bool(other.profile))
+        verdict = _judge(one, other) if in_order else _judge(other, one).reverse()
         return Verdict(*map(bool, verdict))  # Not NumPy's, as it is stored as JSON.
     except UnreadablePictureError:
         return Verdict()
@@ -53,10 +54,12 @@ def _judge(large: Contents, small: Contents) -> Verdict:
         pair = lay_over(large, small)
     if shows_other_documents(pair):
         return Verdict(related=False)
-    if not shows_same(pair):
+    same = shows_same(pair)
+    if not same and not shows_same_values(pair):
         return Verdict(prefer_unedited(pair))
     better, sure = prefer_copy(pair)
     kept, other = (large, small) if better else (small, large)
+    sure = sure and (same or better)  # The profile is no loss only where it stays.
     stills = large.header.frames == small.header.frames == 1
     return Verdict(better, sure and stills and other.notes <= kept.notes and not other.has_unseen)
 
