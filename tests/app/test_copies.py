@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from PIL import Image as Pillow
 
 from benchmarks.redundancy import draw_invoice, save
@@ -91,6 +94,12 @@ def test_a_second_scan_decodes_no_pair_again(coffee, monkeypatch):
     changes.apply(coffee, changes.Bin(ids=ids(coffee)))
     scan(coffee)
     assert not coffee.comparisons.exists()
+
+
+def test_an_upgrade_forgets_earlier_scans(coffee):
+    import_module("retrieval.migrations.0002_redundant_copies").forget_scans(apps, None)
+    assert copies.groups(coffee) == []
+    assert copies.current(coffee).is_open
 
 
 def test_a_lost_original_makes_no_copy_redundant(coffee, data_folder):

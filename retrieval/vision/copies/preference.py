@@ -51,6 +51,8 @@ def prefer_unedited(pair: Pair) -> bool:
         return difference.errors.max() > 40 or prefer_copy(pair)[0]
     if older := _find_older(pair, -1 if pair.is_mirrored else 1):
         return older > 0
+    if pair.is_mirrored:  # Nothing else tells the two sides apart.
+        return len(large.data) >= len(small.data)
     # Blurring takes away far more of the finest detail than sharpening adds.
     sharpness = [cv2.meanStdDev(cv2.Laplacian(each, cv2.CV_16S))[1].item() for each in (one, other)]
     if max(sharpness) > 2.3 * min(sharpness):
