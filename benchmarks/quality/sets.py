@@ -13,7 +13,7 @@ from retrieval.vision.decoding import decode
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.method import Method
 from retrieval.vision.picture import Floats
-from retrieval.vision.ranking import ArraySpace, Ids, Space, list_descriptors
+from retrieval.vision.ranking import ArraySpace, Ids, Space
 
 from . import baseline
 from .edits import Edit
@@ -39,11 +39,11 @@ class LabelledSet:
     def spaces(self, method: Method) -> dict[str, Space]:
         if method is baseline.METHOD:
             return {baseline.DESCRIPTOR.name: self._baseline}
-        for name in list_descriptors(method):
+        for name in method.descriptors:
             if name not in self._spaces:
                 matrix = self._described(self.name, name, map(Path.read_bytes, self.paths))
                 self._spaces[name] = ArraySpace(DESCRIPTORS[name], self.ids, self.keys, matrix)
-        return {name: self._spaces[name] for name in list_descriptors(method)}
+        return {name: self._spaces[name] for name in method.descriptors}
 
     def draw(self, count: int | None) -> Ids:
         """The same random pictures on every run; all of them for None."""
@@ -58,7 +58,7 @@ class LabelledSet:
                 name,
                 (edit(self.paths[id], np.random.default_rng(id)) for id in ids),
             )
-            for name in list_descriptors(method)
+            for name in method.descriptors
         }
         return {id: {name: matrix[row] for name, matrix in matrices.items()} for row, id in enumerate(ids)}
 

@@ -55,17 +55,12 @@ def get_space(
             _evict_over_bound()
         elif entry.space.revision < collection.revision:
             entry.space = _update(entry.space, collection, descriptor, progress)
-        unsaved = (
-            len(entry.space.ids) > 0
-            and entry.rebuild is None
-            and not snapshots.path(collection, descriptor).exists()
-        )
-        if (unsaved or entry.space.needs_rebuild) and not (entry.rebuild and entry.rebuild.is_alive()):
-            entry.rebuild = threading.Thread(
-                target=_rebuild, args=(entry, entry.space, collection), daemon=True
-            )
+        space, last = entry.space, entry.rebuild
+        unsaved = len(space.ids) and not last and not snapshots.path(collection, descriptor).exists()
+        if (unsaved or space.needs_rebuild) and not (last and last.is_alive()):
+            entry.rebuild = threading.Thread(target=_rebuild, args=(entry, space, collection), daemon=True)
             entry.rebuild.start()
-        return entry.space
+        return space
 
 
 def count_unread(collection: Collection, descriptor: Descriptor, most: int) -> int:
@@ -85,9 +80,8 @@ def prune_cache() -> None:
     existing = set(Collection.objects.values_list("uid", flat=True))
     for uid in saved - existing:
         snapshots.delete(uid)
-    for key in keys:
-        if key[0] not in existing:
-            _entries.pop(key, None)
+    for key in (key for key in keys if key[0] not in existing):
+        _entries.pop(key, None)
     _evict_over_bound()
 
 

@@ -22,6 +22,8 @@ LATE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Flat:
+    """Vectors as they are stored, a row for each id."""
+
     ids: Ids
     keys: Keys
     matrix: Floats

@@ -47,14 +47,8 @@ def save(collection: Collection, space: StoredSpace) -> None:
     with FileLock(target.with_suffix(".lock")):
         try:
             with partial.open("wb") as file:
-                np.savez(
-                    file,
-                    allow_pickle=False,
-                    revision=space.revision,
-                    ids=base.ids,
-                    keys=base.keys,
-                    matrix=base.matrix,
-                )
+                arrays = {"ids": base.ids, "keys": base.keys, "matrix": base.matrix}
+                np.savez(file, allow_pickle=False, revision=space.revision, **arrays)
             if isinstance(base, Clustered):
                 import faiss
 

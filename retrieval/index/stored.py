@@ -51,14 +51,12 @@ class StoredSpace(Space):
 
     def with_changes(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
         """A new space, without the vectors of `stale` and with those of `fresh`, which are among `stale`."""
-        rows = self._base_rows(stale)
-        current = self.current
+        rows, current = self._base_rows(stale), self.current
         if len(rows):
             current = self._current_mask.copy()
             current[rows] = False
-        space = StoredSpace(
-            self.descriptor, revision, self.base, current, self.recent.with_changes(stale, fresh)
-        )
+        recent = self.recent.with_changes(stale, fresh)
+        space = StoredSpace(self.descriptor, revision, self.base, current, recent)
         if "statistics" in vars(self) and self.statistics.is_valid_after(stale, fresh.keys):
             space.statistics = self.statistics
         return space

@@ -1,6 +1,9 @@
-"""Which method a name stands for in a collection. It is decided from the database, and loads no index."""
+"""Which method a name stands for in a collection. It is decided from the database, and loads no index.
 
-from collections.abc import Container, Iterable
+A caller that has read `learned.states()` passes it as `enabled`, so that it is not read again.
+"""
+
+from collections.abc import Iterable
 from functools import lru_cache
 
 from retrieval.errors import UserError
@@ -16,19 +19,15 @@ AUTO = "auto"
 # `auto` passes over a model while more than this share of a collection still waits for it.
 BEHIND = 0.02
 
-# The names of the models that are turned on, for a caller that has read `learned.states()` already.
-Enabled = Container[str] | None
 
-
-def list_methods(enabled: Enabled = None) -> list[Method]:
+def list_methods(enabled: Iterable[str] = ()) -> list[Method]:
     """`auto`, then every method whose models are turned on."""
-    on = enabled or learned.states()
-    usable = (each for each in all_methods().values() if all(name in on for name in _models(each.weights)))
-    return [AUTO_CHOICES[0], *usable]
+    on = set(enabled or learned.states())
+    return [AUTO_CHOICES[0], *(each for each in all_methods().values() if _models(each.weights) <= on)]
 
 
 def choose_method(
-    collection: Collection, name: str = AUTO, enabled: Enabled = None, *, encoding: bool = False
+    collection: Collection, name: str = AUTO, enabled: Iterable[str] = (), *, encoding: bool = False
 ) -> Method:
     """The method of this name or, for `auto`, the best whose vectors the collection has.
 
@@ -36,7 +35,7 @@ def choose_method(
     """
     on, methods = enabled or learned.states(), all_methods()
     if name == AUTO:
-        usable = {model for model in MODELS if model in on and (not encoding or MODELS[model].is_ready())}
+        usable = {model for model in on if not encoding or MODELS[model].is_ready()}
         return next(m for m in AUTO_CHOICES if _models(m.weights) <= usable and _has_vectors(collection, m))
     if name not in methods:
         raise UserError(f"There is no method {name!r}. Methods: {', '.join([AUTO, *methods])}.")
@@ -44,7 +43,7 @@ def choose_method(
     return methods[name]
 
 
-def require_models(descriptors: Iterable[str], purpose: str, enabled: Enabled = None) -> None:
+def require_models(descriptors: Iterable[str], purpose: str, enabled: Iterable[str] = ()) -> None:
     """Raises unless the models of these descriptors are turned on."""
     for model in _models(descriptors):
         if model not in (enabled or learned.states()):

@@ -151,21 +151,18 @@ def _explain(search: Search, ids: ranking.Ids) -> dict[Aspect, Part]:
 
 def _build_query(search: Search, spaces: Mapping[str, Space]) -> Query:
     """Turns the examples, words and colours into vectors."""
-    collection, options = search.collection, search.options
+    options = search.options
     for space in spaces.values():
         model = space.descriptor.model
         if model and not len(space.ids) and (error := search.models[model].error):
             raise ModelUnavailableError(error)
-    compared = {name: spaces[name] for name in ranking.list_descriptors(search.method) if search.like}
-    boxes = [options.region, *[None] * len(search.like)]
+    compared = {name: spaces[name] for name in search.method.descriptors if search.like}
+    vectors = partial(examples.vectors, collection=search.collection, spaces=compared)
     # The source of a box stays in the results: finding it there shows that the search works.
     own = [each.image.pk for each in (*search.like[bool(options.box) :], *search.unlike) if each.image]
     return Query(
-        like=[
-            examples.vectors(each, collection, compared, box)
-            for each, box in zip(search.like, boxes, strict=False)
-        ],
-        unlike=[examples.vectors(each, collection, compared) for each in search.unlike],
+        like=[vectors(each, box=None if place else options.region) for place, each in enumerate(search.like)],
+        unlike=[vectors(each) for each in search.unlike],
         text=encode_text(search.text) if search.text else None,
         colours=palette.from_colours(options.colours) if options.palette else None,
         region=bool(options.box and search.like),

@@ -19,6 +19,7 @@ from .search_options import SearchOptions
 
 
 def start() -> None:
+    """Starts the threads that do it. Call it once in a web process."""
     threading.Thread(target=_search_once, daemon=True).start()
     periodic.repeat(startup.fetch_models, 2, threading.Event())
     periodic.repeat(index.prune_cache, 60, threading.Event())

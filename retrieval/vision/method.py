@@ -21,3 +21,8 @@ class Method:
     weights: Mapping[str, float]
     fusion: Fusion = Fusion.RAW
     rerank: bool = False
+
+    @property
+    def descriptors(self) -> list[str]:
+        """The names of those that have any weight."""
+        return [name for name, weight in self.weights.items() if weight > 0]

@@ -14,9 +14,13 @@ both = pytest.mark.parametrize("method", [PLAIN, RERANKED], ids=lambda method: m
 
 def test_needs_names_each_space_once():
     method = Method("", "", "", {"dinov2": 1, "siglip2": 1, "hu": 0})
-    assert list_descriptors(method) == ["dinov2", "siglip2"]
-    assert list_descriptors(method, text=True, colours=True) == ["dinov2", "siglip2", "palette"]
-    assert list_descriptors(method, examples=False, colours=True) == ["palette"]
+    assert method.descriptors == ["dinov2", "siglip2"]
+    assert list_descriptors(method, examples=True, text=True, colours=True) == [
+        "dinov2",
+        "siglip2",
+        "palette",
+    ]
+    assert list_descriptors(method, examples=False, text=False, colours=True) == ["palette"]
 
 
 @both

@@ -14,6 +14,8 @@ USUAL = (choice.AUTO, "classic", "diamond-hu", "block-haar-fcm")
 
 @dataclass
 class Row:
+    """One method's results, or why it has none."""
+
     name: str
     title: str
     # Each result, and whether it is a hit: None where it or the query has no category.

@@ -6,7 +6,6 @@ import numpy as np
 
 from retrieval.errors import UserError
 from retrieval.files import trec
-from retrieval.vision import ranking
 
 from . import runs
 from .report import Report
@@ -14,7 +13,7 @@ from .trial import Trial
 
 
 class TrecFiles:
-    """Reads all that it needs at once; the files then come a query at a time, without the database."""
+    """Writes a report's qrels and runs, a query at a time. Only making it reads the database."""
 
     def __init__(self, report: Report) -> None:
         self._report, collection = report, report.job.owner
@@ -25,9 +24,7 @@ class TrecFiles:
         pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
         collection.refresh_from_db()
         self._refuse(runs.outdated(report.job))
-        if [each["descriptors"] for each in report.methods] != list(
-            map(ranking.list_descriptors, self._trial.methods)
-        ):
+        if [each["descriptors"] for each in report.methods] != [m.descriptors for m in self._trial.methods]:
             self._refuse("A model has been turned on or off.")
         self._names = np.array(trec.identifiers([pictures[pk] for pk in self._trial.ids.tolist()]), object)
 

@@ -21,7 +21,7 @@ KIND = "evaluation"
 
 def obstacle(collection: Collection) -> str:
     """Why the collection cannot be evaluated, or "" if it can."""
-    return trial.obstacle([category.images for category in categories.sizes(collection)])
+    return trial.find_obstacle([category.images for category in categories.sizes(collection)])
 
 
 def start(collection: Collection, options: EvaluationOptions) -> Job:

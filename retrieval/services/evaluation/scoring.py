@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrieval.vision import metrics, ranking
+from retrieval.vision import metrics
 from retrieval.vision.method import Method
 from retrieval.vision.metrics import Scores
 from retrieval.vision.ranking import Ids
@@ -96,7 +96,7 @@ def _method(
     figures = MethodFigures(
         name=method.name,
         title=method.title,
-        descriptors=ranking.list_descriptors(method),
+        descriptors=method.descriptors,
         scores=_mean(whole.scores, 12),
         margins=margins(whole.scores).round(6).tolist(),
         milliseconds=round(1000 * float(np.median(whole.seconds)), 3),

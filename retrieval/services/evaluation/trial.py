@@ -19,12 +19,14 @@ from .options import SAMPLE_ABOVE, SAMPLED_QUERIES, EvaluationOptions
 
 
 class Ranked(NamedTuple):
+    """One query's whole ranking, as rows of the trial, and how long it took."""
+
     query: int
     rows: Ids
     seconds: float
 
 
-def obstacle(sizes: Sequence[int]) -> str:
+def find_obstacle(sizes: Sequence[int]) -> str:
     """Why categories of these sizes cannot be evaluated, or "" if they can."""
     filled = [size for size in sizes if size]
     if not filled:
@@ -37,7 +39,7 @@ def obstacle(sizes: Sequence[int]) -> str:
 
 
 class Trial:
-    """All methods meet the same pictures: the labelled ones for which every method has its vectors.
+    """The pictures on which an evaluation tries its methods: the labelled ones that all have vectors for.
 
     A picture is known by its row in `ids`, and a category by its place in `names`.
     """
@@ -50,14 +52,9 @@ class Trial:
         labelled, categories = pairs[np.argsort(pairs[:, 0])].T
 
         chosen = [choice.choose_method(collection, name) for name in options.methods]
-        self._spaces = index.get_spaces(
-            collection, {name for each in chosen for name in ranking.list_descriptors(each)}
-        )
+        self._spaces = index.get_spaces(collection, {name for each in chosen for name in each.descriptors})
         held = {name: np.isin(labelled, space.ids) for name, space in self._spaces.items()}
-        covered = {
-            each.name: np.all([held[name] for name in ranking.list_descriptors(each)], axis=0)
-            for each in chosen
-        }
+        covered = {each.name: np.all([held[name] for name in each.descriptors], axis=0) for each in chosen}
         self.methods = [each for each in chosen if covered[each.name].any()]
         # Methods with no vectors at all, as when their model could not be downloaded.
         self.skipped = [each.name for each in chosen if each not in self.methods]
@@ -74,7 +71,7 @@ class Trial:
         self.names = [names[pk] for pk in places]
         self.labels = np.array([places[pk] for pk in categories[kept].tolist()], np.int64)
         self.sizes = np.bincount(self.labels)
-        if reason := obstacle(self.sizes.tolist()):
+        if reason := find_obstacle(self.sizes.tolist()):
             waiting = f"{self.left_out:,} labelled pictures are not indexed yet, and too few others remain."
             raise UserError(waiting if self.left_out else reason)
 
@@ -86,7 +83,7 @@ class Trial:
 
     def _draw(self) -> dict[int, Ids]:
         """Each category's queries. The draw goes by content hash, so the order of upload plays no part."""
-        keys = _keys(self._spaces[ranking.list_descriptors(self.methods[0])[0]], self.ids)
+        keys = _keys(self._spaces[self.methods[0].descriptors[0]], self.ids)
         shuffled = np.random.default_rng(self.options.seed).permutation(np.argsort(keys, kind="stable"))
         grouped = np.split(
             shuffled[np.argsort(self.labels[shuffled], kind="stable")], self.sizes.cumsum()[:-1]
@@ -108,7 +105,7 @@ class Trial:
 
     def rankings(self, method: Method) -> Iterator[Ranked]:
         """The whole ranking of each of `query_rows`, one at a time."""
-        spaces = {name: _subspace(self._spaces[name], self.ids) for name in ranking.list_descriptors(method)}
+        spaces = {name: _subspace(self._spaces[name], self.ids) for name in method.descriptors}
         for row in self.query_rows:
             example = {name: space.matrix[row] for name, space in spaces.items()}
             began = time.perf_counter()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..method import Method
 from ..picture import Floats
-from .fusion import list_descriptors, stack_examples
+from .fusion import stack_examples
 from .ids import Ids
 from .query import Example
 from .space import BLOCK_ROWS, Space
@@ -22,15 +22,12 @@ def embed(
 ) -> Floats:
     """A row for each example, then for each id, in which the descriptors' cosines add up by weight."""
     parts = []
-    for name in list_descriptors(method):
-        space = spaces[name]
-        vectors = (
-            np.vstack([stack_examples(examples, name), space.vectors(ids)])
-            if examples
-            else space.vectors(ids)
-        )
+    for name in method.descriptors:
+        statistics, vectors = spaces[name].statistics, spaces[name].vectors(ids)
+        if examples:
+            vectors = np.vstack([stack_examples(examples, name), vectors])
         share = method.weights[name] / sum(method.weights.values())
-        parts.append(view(space.statistics.whitening, space.statistics.standardise(vectors)) * share**0.5)
+        parts.append(view(statistics.whitening, statistics.standardise(vectors)) * share**0.5)
     return np.hstack(parts)
 
 

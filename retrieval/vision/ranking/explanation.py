@@ -7,7 +7,7 @@ import numpy as np
 
 from ..descriptor import Aspect
 from ..method import Method
-from .fusion import Fused, build_terms, likeness
+from .fusion import Fused, build_terms, to_scores
 from .ids import Ids
 from .query import Query
 from .space import Space
@@ -35,5 +35,5 @@ def explain(query: Query, method: Method, spaces: Mapping[str, Space], ids: Ids)
     shares = gains / np.maximum(gains.sum(axis=0), 1e-12)
     return [
         dict(zip(aspects, map(Part, alike, share), strict=True))
-        for alike, share in zip(likeness(distances / typical).T.tolist(), shares.T.tolist(), strict=True)
+        for alike, share in zip(to_scores(distances / typical).T.tolist(), shares.T.tolist(), strict=True)
     ]

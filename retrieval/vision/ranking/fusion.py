@@ -26,12 +26,9 @@ MAIN_EXAMPLE_REACH = 4
 EXAMPLE_SHARE = 0.25
 
 
-def list_descriptors(
-    method: Method, *, examples: bool = True, text: bool = False, colours: bool = False
-) -> list[str]:
+def list_descriptors(method: Method, *, examples: bool, text: bool, colours: bool) -> list[str]:
     """The descriptors that a query compares: the method's for examples, and those for words and colours."""
-    names = [name for name, weight in method.weights.items() if weight > 0 and examples]
-    return list(dict.fromkeys(names + [TEXT_SPACE] * text + [COLOUR_SPACE] * colours))
+    return list(dict.fromkeys(method.descriptors * examples + [TEXT_SPACE] * text + [COLOUR_SPACE] * colours))
 
 
 @dataclass(eq=False)
@@ -58,11 +55,11 @@ class Term:
             distance *= 2 * nearest / (nearest + distances[self.liked :].min(axis=0) + 1e-12)
         return np.minimum(distance, MAIN_EXAMPLE_REACH * distances[0])
 
-    def probes(self) -> list[Floats]:
+    def list_probes(self) -> list[Floats]:
         """What to ask an index for: the main example, and the mean of the wanted ones if there are more."""
         return [self.examples[0], unit(self.examples[: self.liked].mean(axis=0))][: self.liked]
 
-    def expanded(self, matches: Ids) -> "Term":
+    def expand(self, matches: Ids) -> "Term":
         """The distance from what the wanted examples and their best matches have in common."""
         found = self.space.statistics.standardise(self.space.vectors(matches)).mean(axis=0)
         example = EXAMPLE_SHARE * self.examples[: self.liked].mean(axis=0) + (1 - EXAMPLE_SHARE) * found
@@ -70,7 +67,7 @@ class Term:
             example = unit(example - self.space.statistics.whitening.centre)
         return Term(self.space, self.weight, example[None], 1)
 
-    def spread(self, sampled: Floats) -> tuple[float, float]:
+    def measure_spread(self, sampled: Floats) -> tuple[float, float]:
         """The mean and deviation of the sample's distances.
 
         A tiny or uniform collection says nothing of scale, so both have floors, taken from
@@ -89,7 +86,7 @@ def build_terms(query: Query, method: Method, spaces: Mapping[str, Space]) -> li
     if query.like:
         examples = [*query.like, *query.unlike]
         total = sum(method.weights.values())
-        for name in list_descriptors(method):
+        for name in method.descriptors:
             vectors = spaces[name].statistics.standardise(stack_examples(examples, name))
             terms.append(Term(spaces[name], method.weights[name] / total, vectors, len(query.like)))
     if query.text is not None:
@@ -120,7 +117,7 @@ class Fused:
         else:
             pairs = zip((term.space for term in terms), self._scans, strict=True)
             sampled = [found[space.rows(space.statistics.ids)] for space, found in pairs]
-        spreads = np.array([term.spread(found) for term, found in zip(terms, sampled, strict=True)])
+        spreads = np.array([term.measure_spread(found) for term, found in zip(terms, sampled, strict=True)])
         self.means, self.deviations = spreads.T
         factors = np.array([term.weight for term in terms])
         if fusion is Fusion.CALIBRATED:
@@ -138,6 +135,6 @@ class Fused:
         return (self.factors[:, None] * self.term_distances(ids)).sum(axis=0)
 
 
-def likeness(distances: Floats) -> Floats:
+def to_scores(distances: Floats) -> Floats:
     """Scaled distances as scores: 1 for a copy, 0.5 at half the typical distance, 0.2 at the typical."""
     return 1 / (1 + 4 * np.maximum(distances, 0) ** 2)

@@ -69,7 +69,7 @@ class Pool:
                 self._find_allowed(partial(_ask_index, term.space, probe), depth)
                 for term in fused.terms
                 if term.space.approximate
-                for probe in term.probes()
+                for probe in term.list_probes()
             ]
             yield np.unique(np.concatenate(found))
             depth *= TIER_GROWTH

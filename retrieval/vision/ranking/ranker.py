@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..method import Method
-from .fusion import Fused, build_terms, likeness, list_descriptors
+from .fusion import Fused, build_terms, list_descriptors, to_scores
 from .pool import Pool
 from .query import Filter, Query, Ranking
 from .reranking import rerank
@@ -39,4 +39,4 @@ def rank(
         ids, distances = rerank(query, method, spaces, pool, direct, count)
     else:
         ids, distances = pool.nearest(direct, count, FIRST_DEPTH)
-    return Ranking(ids, np.minimum.accumulate(likeness(distances)))
+    return Ranking(ids, np.minimum.accumulate(to_scores(distances)))

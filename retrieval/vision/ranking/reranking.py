@@ -49,7 +49,7 @@ def rerank(
         # Nothing but copies: the graph has nothing to add.
         return pool.nearest(direct, count, NEAREST)
     if len(ids) < pool.size:
-        terms = [term.expanded(ids[:EXPANSION]) for term in direct.terms]
+        terms = [term.expand(ids[:EXPANSION]) for term in direct.terms]
         expanded = Fused(terms, method.fusion, scan=pool.scanned)
         further, _ = pool.nearest(expanded, max(count, SHORTLIST) - NEAREST, SHORTLIST - NEAREST, skip=ids)
         ids = np.concatenate([ids, further])
