@@ -139,7 +139,7 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     follow(page, "link", page.locator(".picture").first.get_attribute("title"))
     inspect(page, "compare")
     follow(page, "link", "Back to all groups")
-    mirrored = page.get_by_role("checkbox", name="Bin mirrored copy.jpg")
+    mirrored = page.get_by_role("checkbox", name="Bin shop/mirrored copy.jpg")
     expect(mirrored).not_to_be_checked()
     mirrored.check()
     follow(page, "button", "Move ticked to the bin")
@@ -147,5 +147,5 @@ def test_a_product_is_found_from_part_of_a_photo_and_copies_are_cleared_out(page
     page.goto("/c/shop/bin/")
     inspect(page, "bin")
     binned = server.api("GET", "/collections/shop/images?status=binned&limit=1000").json()["images"]
-    assert "mirrored copy.jpg" in [image["name"] for image in binned]
-    assert f"{wanted.parent.name}/{wanted.name}" not in [image["name"] for image in binned]
+    assert "shop/mirrored copy.jpg" in [image["name"] for image in binned]
+    assert f"shop/{wanted.parent.name}/{wanted.name}" not in [image["name"] for image in binned]
