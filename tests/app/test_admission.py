@@ -1,6 +1,7 @@
 import io
 import re
 import shutil
+from urllib.parse import urlencode
 
 from django.urls import resolve
 
@@ -24,3 +25,11 @@ def test_an_upload_larger_than_the_free_space_is_told_that_the_disk_is_full(empt
     for url in f"/c/{empty.slug}/add/", f"/api/v1/collections/{empty.slug}/images":
         answer = editor.post(url, {"files": io.BytesIO(bytes(4 * MB))})
         assert (answer.status_code, b"disk is full" in answer.content) == (503, True)
+
+
+def test_signing_in_leads_back_to_a_long_search(viewer, client):
+    viewer.user.set_password("a password")
+    viewer.user.save()
+    search = "/c/c/search/?" + urlencode({"category": ["猫" * 200] * 100}, True)
+    form = {"username": viewer.user.username, "password": "a password", "next": search}
+    assert client.post("/sign-in/", form)["Location"] == search
