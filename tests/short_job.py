@@ -54,9 +54,12 @@ def do_job(site):
     assert re.findall('class="category">(.*?)<', page)[:5] == ["rocket"] * 5, page
     upload = {"files": ("new.jpg", query["file"] + b"\0")}
     assert server.api("POST", "/collections/c/images", files=upload).json()["added"] == 1
-    site.close()
+    server.wait_until_indexed("c")
+    # Read while it runs: at its exit Python 3.13 and later warn of the connections of daemon threads.
     log = server.process.log.read_text()
     assert not re.search("Warning|Traceback", log), log
+    site.close()
+    assert server.process.returncode == 0, server.process.log.read_text()
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import sys
 import threading
 import webbrowser
 from argparse import ArgumentParser
+from contextlib import closing
 from typing import Any
 
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
+from django.db import connection
 
 from retrieval.errors import UserError
 from retrieval.services import accounts, demo, learned
@@ -56,9 +58,14 @@ class Command(base.Command):
             self.say(f"Sign in with this single-use link: {url}")
         if not options["no_browser"]:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        threading.Thread(target=learned.fetch_enabled, args=(terminal.progress_bar,), daemon=True).start()
+        threading.Thread(target=_fetch_models, daemon=True).start()
         with supervisor.run_workers([] if options["no_worker"] else Queue):
             server.run(application, sockets)
+
+
+def _fetch_models() -> None:
+    with closing(connection):
+        learned.fetch_enabled(terminal.progress_bar)
 
 
 def _listen(host: str, port: int) -> list[socket.socket]:
