@@ -24,8 +24,9 @@ from retrieval import limits
 from retrieval.api.base import Token
 from retrieval.errors import NotFoundError
 from retrieval.outages import OUTAGES, describe_outage
-from retrieval.services import accounts, collections
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
 
 QUERY_BYTES = 8 * limits.FILE_BYTES
 SHEET_BYTES = limits.CSV_BYTES + limits.MB  # with the rest of its form
@@ -76,7 +77,7 @@ class AdmissionMiddleware:
             if _declared_bytes(request) > limit:
                 return _refuse_size(request, limit)
             if match.route in UPLOAD_BYTES and "slug" in kwargs:
-                collections.by_slug(kwargs["slug"])
+                access.get_collection(request.user, kwargs["slug"])
             request._stream = _Body(request, limit)
             # This check comes next anyway. Made here, a disk that fills during it is told like any other.
             return self.csrf.process_view(request, view, args, kwargs)

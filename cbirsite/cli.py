@@ -47,7 +47,8 @@ def _run(arguments: list[str]) -> None:
 
     try:
         django.setup()
-        from retrieval.services import data_folder, startup
+        from retrieval.services.installation import startup
+        from retrieval.storage import data_folder
 
         if arguments[0] in ("changepassword", "dumpdata", "createsuperuser", "shell"):
             startup.prepare_database(create=arguments[0] in ("createsuperuser", "shell"))

@@ -3,6 +3,7 @@
 import os
 import secrets
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from . import environment as env
@@ -25,11 +26,11 @@ TIME_ZONE = env.time_zone()
 S3_BUCKET = env.text("CBIR_S3_BUCKET")
 
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "cbirsite.storage.AtomicStorage", "OPTIONS": {"location": DATA_DIR}},
+    "default": {"BACKEND": "retrieval.storage.local.AtomicStorage", "OPTIONS": {"location": DATA_DIR}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := env.bucket():
-    STORAGES["default"] = {"BACKEND": "cbirsite.bucket.BucketStorage", "OPTIONS": bucket}
+    STORAGES["default"] = {"BACKEND": "retrieval.storage.bucket.BucketStorage", "OPTIONS": bucket}
 
 INSTALLED_APPS = [
     "retrieval",
@@ -59,9 +60,12 @@ MIDDLEWARE = [
     "retrieval.views.errors.PollMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+# A checkout has templates/ and static/ beside this package, and a wheel has them inside it.
+_PAGES = next(folder for folder in Path(__file__).resolve().parents if (folder / "templates").is_dir())
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_PAGES / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
@@ -83,6 +87,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [_PAGES / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000

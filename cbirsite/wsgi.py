@@ -8,8 +8,9 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cbirsite.settings")
 application = get_wsgi_application()
 
-from retrieval.services import startup, warming  # noqa: E402  Models need the settings above.
+from retrieval.services.installation import startup  # noqa: E402  Models need the settings above.
+from retrieval.services.search import warming  # noqa: E402  Models need the settings above.
 
 startup.prepare_database()
-settings.SECRET_KEY = startup.shared_secret()
+settings.SECRET_KEY = startup.get_secret_key()
 warming.start()

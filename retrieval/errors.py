@@ -21,7 +21,7 @@ class ModelUnavailableError(UserError):
 
 
 @contextmanager
-def about(name: str) -> Iterator[None]:
+def prefix_errors(name: str) -> Iterator[None]:
     """Puts a file's name before the cause of any UserError in the block."""
     try:
         yield

@@ -10,10 +10,12 @@ from django.utils.http import content_disposition_header
 
 from retrieval.batches import batched
 from retrieval.errors import UserError
-from retrieval.files import single, sources
+from retrieval.files import reading
+from retrieval.files.folders import sources
 from retrieval.models import Collection, Image
-from retrieval.services import names, originals
-from retrieval.services.maintenance import export
+from retrieval.services.backup import export
+from retrieval.services.catalogue import names
+from retrieval.storage import originals
 
 
 def uploaded_sources(
@@ -27,7 +29,7 @@ def uploaded_sources(
 
 
 def uploaded_sheet(file: UploadedFile) -> tuple[str, bytes]:
-    return names.storable(str(file)), single.read_sheet(str(file), cast(BinaryIO, file))
+    return names.make_storable(str(file)), reading.read_sheet(str(file), cast(BinaryIO, file))
 
 
 def attachment(filename: str) -> dict[str, str]:
@@ -44,7 +46,7 @@ def original_download(image: Image) -> HttpResponse:
     headers = attachment(PurePosixPath(image.name).name) | {
         "Content-Security-Policy": "sandbox; default-src 'none'"
     }
-    return HttpResponse(originals.fetch(image.sha256), content_type=image.media_type, headers=headers)
+    return HttpResponse(originals.read_original(image.sha256), content_type=image.media_type, headers=headers)
 
 
 def backup_download(collection: Collection | None) -> StreamingHttpResponse:

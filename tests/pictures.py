@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 from PIL import Image as Pillow
 
-from retrieval.files.sources import Source
-from retrieval.services import demo
+from retrieval.files.folders.sources import Source
+from retrieval.services.ingest import demo
 
 
 @cache
 def photographs():
     """The demo's files by name, as in "cat/cat-01.jpg"."""
-    return {source.name: source.read() for source in demo.sources()}
+    return {source.name: source.read() for source in demo.make_sources()}
 
 
 def photograph(category, number):

@@ -30,7 +30,11 @@ from django.utils import timezone
 from retrieval import index
 from retrieval.models import Collection, Feature, Image
 from retrieval.models.images import FeatureRow
-from retrieval.services import categories, choice, collections, learned, originals, startup, upgrades
+from retrieval.services.catalogue import categories, collections
+from retrieval.services.features import learned_models, upgrades
+from retrieval.services.installation import startup
+from retrieval.services.search import choice
+from retrieval.storage import originals
 from retrieval.vision import decoding
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.encoders import SIGLIP2
@@ -65,10 +69,16 @@ def make(real: Real, size: int, kind: str) -> None:
     startup.prepare_database()
     if kind == "words":
         upgrades.switch_model(SIGLIP2.name, on=True)
-        learned.fetch(SIGLIP2.name)
+        learned_models.fetch(SIGLIP2.name)
     collection = collections.create("big")
-    labels = categories.ids_for(collection, [f"kind {n}" for n in range(min(CATEGORIES, size // 10))])
-    vectors = [(each, real.vectors(each)) for each in learned.descriptors() if kind == "whole" or each.model]
+    labels = categories.get_or_create_ids(
+        collection, [f"kind {n}" for n in range(min(CATEGORIES, size // 10))]
+    )
+    vectors = [
+        (each, real.vectors(each))
+        for each in learned_models.list_descriptors()
+        if kind == "whole" or each.model
+    ]
     pictures = real.small_pictures() if kind == "whole" else []
     chance = np.random.default_rng(size)
     for start in range(0, size, CHUNK):
@@ -87,7 +97,7 @@ def make(real: Real, size: int, kind: str) -> None:
 
 
 def _mixed(real: Floats, *, learned: bool) -> Floats:
-    if not learned:
+    if not learned_models:
         return 0.7 * real[0] + 0.3 * real[1]
     vectors = real[0] + 0.6 * (real[1] - real[2])
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

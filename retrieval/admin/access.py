@@ -11,9 +11,8 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from retrieval.models import ApiToken
-from retrieval.services import accounts
-from retrieval.services.accounts import Role
-from retrieval.services.maintenance import users
+from retrieval.services.access import accounts, users
+from retrieval.services.access.accounts import Role
 
 from .base import Admin
 from .site import site
@@ -62,7 +61,10 @@ class UserAdmin(Admin):
     @admin.action(description="Make a sign-in link")
     def make_links(self, request: HttpRequest, rows: QuerySet) -> HttpResponse:
         links = [
-            (user, request.build_absolute_uri(reverse("sign-in-link", args=[accounts.new_link_secret(user)])))
+            (
+                user,
+                request.build_absolute_uri(reverse("sign-in-link", args=[accounts.create_link_secret(user)])),
+            )
             for user in rows.filter(is_active=True)
         ]
         return render(request, "admin/sign_in_links.html", {"title": "Sign-in links", "links": links})

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from retrieval.models import Collection, Job
-from retrieval.services.changes import Change
+from retrieval.services.catalogue.changes import Change
 from retrieval.views import changes
 
 

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from retrieval.models import Category, Collection, Image
-from retrieval.services import categories, changes, collections, deletion
-from retrieval.services.maintenance import recompute
-from retrieval.views.base import numbers
+from retrieval.services.catalogue import categories, changes, collections, deletion
+from retrieval.services.features import recompute
+from retrieval.views.base import whole_numbers
 from retrieval.views.categories import requested_rename
 from retrieval.views.confirmation import require_confirmation
 
@@ -69,7 +69,7 @@ class CollectionAdmin(RecomputingAdmin):
         detail = f"This empties the bin of {', '.join(map(str, rows))}, and cannot be undone."
         require_confirmation(request, question, detail, "Empty the bin", str(seen))
         for collection in rows:
-            deletion.start_emptying_bin(collection, *numbers(request.POST, "confirmed"))
+            deletion.start_emptying_bin(collection, *whole_numbers(request.POST, "confirmed"))
         self.message_user(request, "The bin is being emptied.")
 
 

@@ -3,16 +3,20 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import collections, learned, upgrades
-from retrieval.services.maintenance import activity, census, recompute, restore_upload, verify
+from retrieval.services import access
+from retrieval.services.backup import restore_upload
+from retrieval.services.features import feature_counts, learned_models, recompute, upgrades
+from retrieval.services.verification import verify
 from retrieval.transfers import backup_download
-from retrieval.views.base import back
+from retrieval.views.base import redirect_back
 from retrieval.work import jobs, workers
+
+from . import activity
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -26,15 +30,15 @@ def state(request: HttpRequest) -> HttpResponse:
 
 
 def _state(request: HttpRequest) -> dict[str, Any]:
-    chosen = _chosen(request.GET.get("collection")) or Collection.objects.first()
-    recent, counted = activity.recent(8), chosen and census.take(chosen)
+    chosen = _chosen(request, request.GET.get("collection")) or Collection.objects.first()
+    recent, counted = activity.list_recent_jobs(8), chosen and feature_counts.count_features(chosen)
     checks = Job.objects.filter(kind=verify.KIND, state=Job.State.DONE)
-    models = learned.overview()
+    models = learned_models.describe_all()
     fetching = any(model["status"] in ("wanted", "fetching") for model in models)
     return {
         "chosen": chosen,
         "census": counted,
-        "upgraded": upgrades.changed(),
+        "upgraded": upgrades.list_changed(),
         "jobs": [(job, *activity.describe_outcome(job)) for job in recent],
         "workers": workers.alive(),
         "models": models,
@@ -43,8 +47,8 @@ def _state(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _chosen(slug: str | None) -> Collection | None:
-    return collections.by_slug(slug) if slug else None
+def _chosen(request: HttpRequest, slug: str | None) -> Collection | None:
+    return access.get_collection(request.user, slug) if slug else None
 
 
 @require_POST
@@ -52,25 +56,25 @@ def start_recompute(request: HttpRequest) -> HttpResponse:
     """The button's name says how much, and its value which descriptor, if only one."""
     everything = "all" in request.POST
     descriptor = request.POST.get("all" if everything else "missing") or None
-    recompute.start(_chosen(request.POST.get("collection")), descriptor, everything=everything)
-    return back(request, "The recompute has started.")
+    recompute.start(_chosen(request, request.POST.get("collection")), descriptor, everything=everything)
+    return redirect_back(request, "The recompute has started.")
 
 
 @require_POST
 def retry_job(request: HttpRequest, job_id: int) -> HttpResponse:
-    jobs.retry(get_object_or_404(Job.objects.defer("result"), pk=job_id))
-    return back(request, "The job is queued again.")
+    jobs.retry(access.get_job(request.user, job_id))
+    return redirect_back(request, "The job is queued again.")
 
 
 @require_POST
 def switch_model(request: HttpRequest, name: str) -> HttpResponse:
     on = "on" in request.POST
     upgrades.switch_model(name, on)
-    return back(request, "Turned on. Pictures catch up in the background." if on else "Turned off.")
+    return redirect_back(request, "Turned on. Pictures catch up in the background." if on else "Turned off.")
 
 
 def download_backup(request: HttpRequest) -> HttpResponseBase:
-    return backup_download(_chosen(request.GET.get("collection")))
+    return backup_download(_chosen(request, request.GET.get("collection")))
 
 
 @require_POST
@@ -80,13 +84,13 @@ def restore_backup(request: HttpRequest) -> HttpResponse:
     restore_upload.start(
         request.FILES.getlist("file")[0], "with_users" in request.POST, request.user.get_username()
     )
-    return back(request, "The backup is being checked, and will then be restored.")
+    return redirect_back(request, "The backup is being checked, and will then be restored.")
 
 
 @require_POST
 def start_check(request: HttpRequest) -> HttpResponse:
     verify.start(repair="repair" in request.POST)
-    return back(request, "The check has started.")
+    return redirect_back(request, "The check has started.")
 
 
 ROUTES: list[tuple[str, Any, str]] = [

@@ -15,10 +15,10 @@ from django.utils.html import format_html, format_html_join
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.models import Category, Collection, Feature, Image
-from retrieval.services import changes, learned, names, selection
-from retrieval.services.maintenance import recompute
+from retrieval.services.catalogue import changes, names, selection
+from retrieval.services.features import learned_models, recompute
 from retrieval.templatetags.pages import thumbnail
-from retrieval.views.base import numbers
+from retrieval.views.base import whole_numbers
 
 from .base import RecomputingAdmin
 from .site import site
@@ -32,7 +32,7 @@ class CategoryFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
         chosen = (
-            numbers(request.GET, "collection__id__exact")
+            whole_numbers(request.GET, "collection__id__exact")
             or Collection.objects.values_list("id", flat=True)[:2]
         )
         own = (
@@ -44,7 +44,7 @@ class CategoryFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         return (
-            queryset.filter(category=numbers(request.GET, "category")[-1] or None)
+            queryset.filter(category=whole_numbers(request.GET, "category")[-1] or None)
             if self.value()
             else queryset
         )
@@ -67,7 +67,7 @@ class FeatureFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         if self.value() == "failed":
-            descriptors = learned.descriptors()
+            descriptors = learned_models.list_descriptors()
             failed = Feature.objects.filter(  # Naming every column of the index spares a scan.
                 collection__in=Collection.objects.all(),
                 descriptor__in=[each.name for each in descriptors],
@@ -155,7 +155,7 @@ class ImageAdmin(RecomputingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Image, form: Any, change: bool) -> None:
         if form.has_changed():
-            label = changes.Label(ids=[obj.pk], category=names.tidy(form.cleaned_data["label"]))
+            label = changes.Label(ids=[obj.pk], category=names.clean(form.cleaned_data["label"]))
             self.submit_change(request, obj.collection, label)
 
     def recompute(self, rows: QuerySet, everything: bool) -> None:
@@ -166,7 +166,7 @@ class ImageAdmin(RecomputingAdmin):
     def set_label(self, request: HttpRequest, rows: QuerySet) -> None:
         if not (label := request.POST.get("label", "").strip()):
             raise UserError("Type the category beside the action.")
-        self._change(request, rows, partial(changes.Label, category=names.checked(label, "category")))
+        self._change(request, rows, partial(changes.Label, category=names.validate(label, "category")))
 
     @admin.action(description="Remove the category")
     def remove_label(self, request: HttpRequest, rows: QuerySet) -> None:
@@ -182,6 +182,6 @@ class ImageAdmin(RecomputingAdmin):
 
     def _change(self, request: HttpRequest, rows: QuerySet, change: Callable[..., changes.Change]) -> None:
         if request.POST.get("select_across") == "1":
-            rows = selection.as_seen(rows, request.POST.get("seen", ""))
+            rows = selection.limit_to_seen(rows, request.POST.get("seen", ""))
         for collection, ids in _by_collection(rows):
             self.submit_change(request, collection, change(ids=ids))

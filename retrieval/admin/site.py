@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from retrieval.services import accounts
-from retrieval.services.accounts import Role
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
 from retrieval.views.base import page
 
 from . import console

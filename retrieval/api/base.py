@@ -1,6 +1,6 @@
 """Who may call a route, and what all routes share."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -8,10 +8,16 @@ from ninja import Schema
 from ninja.security import HttpBearer, SessionAuth
 from pydantic import Field
 
-from retrieval.services import accounts
-from retrieval.services.accounts import Role
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
 
 Id = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class Request(HttpRequest):
+    """A route's request. Its user is the one whose token or cookie it came with."""
+
+    user: User
 
 
 class Error(Schema):
@@ -24,8 +30,9 @@ class Token(HttpBearer):
         self.role = role
 
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := accounts.token_user(token):
+        if user := accounts.find_token_user(token):
             accounts.require_role(user, self.role)
+            request.user = user
         return user
 
 
@@ -46,8 +53,3 @@ class Cookie(SessionAuth):
 
 def allow(role: Role) -> list[Token | Cookie]:
     return [Token(role), Cookie(role)]
-
-
-def caller(request: HttpRequest) -> User:
-    """Whose token or cookie the request came with."""
-    return cast(Any, request).auth

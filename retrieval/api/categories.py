@@ -1,11 +1,11 @@
-from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
 from retrieval.models import Category
-from retrieval.services import categories, changes, collections
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import categories, changes
 
-from .base import allow, caller
+from .base import Request, allow
 
 router = Router(auth=allow(Role.EDITOR))
 CATEGORIES = "/collections/{slug}/categories"
@@ -24,30 +24,32 @@ class CategorySize(CategoryOut):
 
 
 @router.get(CATEGORIES, response=list[CategorySize], auth=allow(Role.VIEWER))
-def list_categories(request: HttpRequest, slug: str) -> list[categories.CategorySize]:
-    return categories.sizes(collections.by_slug(slug))
+def list_categories(request: Request, slug: str) -> list[categories.CategorySize]:
+    return categories.list_sizes(access.get_collection(request.user, slug))
 
 
 @router.post(CATEGORIES, response=CategoryOut)
-def create_category(request: HttpRequest, slug: str, body: CategoryIn) -> Category:
+def create_category(request: Request, slug: str, body: CategoryIn) -> Category:
     """Answers with the category of that name, made if it is new."""
-    collection = collections.by_slug(slug)
-    changes.apply(collection, changes.CreateCategory(name=body.name, exist_ok=True), caller(request))
+    collection = access.get_collection(request.user, slug)
+    changes.apply(collection, changes.CreateCategory(name=body.name, exist_ok=True), request.user)
     return categories.find(collection, body.name)
 
 
 @router.patch(CATEGORIES + "/{int:category_id}", response=CategoryOut)
-def rename_category(request: HttpRequest, slug: str, category_id: int, body: CategoryIn) -> Category:
+def rename_category(request: Request, slug: str, category_id: int, body: CategoryIn) -> Category:
     """Giving it the name of another category merges it into that one."""
-    collection = collections.by_slug(slug)
-    changes.apply(
-        collection, changes.RenameCategory(category_id=category_id, name=body.name), caller(request)
-    )
+    collection = access.get_collection(request.user, slug)
+    changes.apply(collection, changes.RenameCategory(category_id=category_id, name=body.name), request.user)
     return categories.find(collection, body.name)
 
 
 @router.delete(CATEGORIES + "/{int:category_id}", response={204: None})
-def delete_category(request: HttpRequest, slug: str, category_id: int) -> Status[None]:
+def delete_category(request: Request, slug: str, category_id: int) -> Status[None]:
     """Its pictures stay, unlabelled."""
-    changes.apply(collections.by_slug(slug), changes.DeleteCategory(category_id=category_id), caller(request))
+    changes.apply(
+        access.get_collection(request.user, slug),
+        changes.DeleteCategory(category_id=category_id),
+        request.user,
+    )
     return Status(204, None)

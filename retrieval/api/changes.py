@@ -3,16 +3,16 @@
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
 
 from retrieval.errors import UserError
 from retrieval.models import ChangeRecord, Collection, Job
-from retrieval.services import changes, collections, deletion, names
-from retrieval.services.accounts import Role
-from retrieval.services.filters import ImageFilter
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import changes, deletion, names
+from retrieval.services.catalogue.filters import ImageFilter
 
-from .base import Id, allow, caller
+from .base import Id, Request, allow
 from .jobs import JobOut
 
 router = Router(auth=allow(Role.EDITOR))
@@ -60,36 +60,40 @@ class PastChange(ChangeOut):
 
 
 @router.post("/collections/{slug}/labels", response=ChangeOut)
-def label_images(request: HttpRequest, slug: str, body: Labelling) -> ChangeRecord:
-    with changes.in_order(collection := collections.by_slug(slug)):
-        change = changes.Label(ids=body.resolve(collection), category=names.tidy(body.category or ""))
-        return changes.apply(collection, change, caller(request))
+def label_images(request: Request, slug: str, body: Labelling) -> ChangeRecord:
+    with changes.in_order(collection := access.get_collection(request.user, slug)):
+        change = changes.Label(ids=body.resolve(collection), category=names.clean(body.category or ""))
+        return changes.apply(collection, change, request.user)
 
 
 @router.post("/collections/{slug}/bin", response=Moved)
-def move_to_bin(request: HttpRequest, slug: str, body: Selection) -> ChangeRecord:
-    with changes.in_order(collection := collections.by_slug(slug)):
-        return changes.apply(collection, changes.Bin(ids=body.resolve(collection)), caller(request))
+def move_to_bin(request: Request, slug: str, body: Selection) -> ChangeRecord:
+    with changes.in_order(collection := access.get_collection(request.user, slug)):
+        return changes.apply(collection, changes.Bin(ids=body.resolve(collection)), request.user)
 
 
 @router.post("/collections/{slug}/bin/restore", response=Moved)
-def restore_from_bin(request: HttpRequest, slug: str, body: Ids) -> ChangeRecord:
-    return changes.apply(collections.by_slug(slug), changes.Restore(ids=body.ids), caller(request))
+def restore_from_bin(request: Request, slug: str, body: Ids) -> ChangeRecord:
+    return changes.apply(
+        access.get_collection(request.user, slug), changes.Restore(ids=body.ids), request.user
+    )
 
 
 @router.delete("/collections/{slug}/bin", response={202: JobOut}, auth=allow(Role.ADMINISTRATOR))
-def empty_bin(request: HttpRequest, slug: str) -> Status[Job]:
+def empty_bin(request: Request, slug: str) -> Status[Job]:
     """For good. It cannot be undone."""
-    return Status(202, deletion.start_emptying_bin(collections.by_slug(slug)))
+    return Status(202, deletion.start_emptying_bin(access.get_collection(request.user, slug)))
 
 
 @router.get("/collections/{slug}/changes", response=list[PastChange])
-def list_changes(request: HttpRequest, slug: str) -> Any:
+def list_changes(request: Request, slug: str) -> Any:
     """The last 1,000 changes to labels, categories and the bin, the newest first."""
-    return changes.recent(collections.by_slug(slug))[:1000]
+    return changes.list_recent(access.get_collection(request.user, slug))[:1000]
 
 
 @router.post("/collections/{slug}/labels/{int:change_id}/undo", response=ChangeOut)
-def undo_change(request: HttpRequest, slug: str, change_id: int) -> ChangeRecord:
+def undo_change(request: Request, slug: str, change_id: int) -> ChangeRecord:
     """Any change to labels, categories or the bin. What was changed again since stays as it is."""
-    return changes.apply(collections.by_slug(slug), changes.Undo(change_id=change_id), caller(request))
+    return changes.apply(
+        access.get_collection(request.user, slug), changes.Undo(change_id=change_id), request.user
+    )

@@ -1,18 +1,18 @@
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from ninja import Field, Query, Router, Schema, Status
 
 from retrieval.models import Job
-from retrieval.services import collections
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
 from retrieval.services.evaluation import downloads, runs
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.evaluation.report import Report
 from retrieval.transfers import attachment
 
-from .base import allow
+from .base import Request, allow
 from .jobs import JobOut
 
 router = Router()
@@ -61,46 +61,50 @@ class FileOptions(Schema):
 
 
 def _state(job: Job) -> dict[str, Any]:
-    facts = {"created_at": job.created_at, "settings": runs.options_of(job), "outdated": runs.outdated(job)}
+    facts = {
+        "created_at": job.created_at,
+        "settings": runs.get_options(job),
+        "outdated": runs.describe_outdated(job),
+    }
     return JobOut.from_orm(job).dict() | facts
 
 
-def _find(slug: str, job_id: int) -> Job:
-    return runs.find(collections.by_slug(slug), job_id)
+def _find(request: Request, slug: str, job_id: int) -> Job:
+    return runs.find(access.get_collection(request.user, slug), job_id)
 
 
 @router.get(EVALUATIONS, response=list[EvaluationOut])
-def list_evaluations(request: HttpRequest, slug: str) -> list[dict[str, Any]]:
+def list_evaluations(request: Request, slug: str) -> list[dict[str, Any]]:
     """The newest first."""
-    return list(map(_state, runs.of(collections.by_slug(slug))))
+    return list(map(_state, runs.list_runs(access.get_collection(request.user, slug))))
 
 
 @router.post(EVALUATIONS, response={202: EvaluationOut}, auth=allow(Role.EDITOR))
-def start_evaluation(request: HttpRequest, slug: str, body: EvaluationOptions) -> Status[dict[str, Any]]:
+def start_evaluation(request: Request, slug: str, body: EvaluationOptions) -> Status[dict[str, Any]]:
     """Its figures and files are there once its `state` is `done`."""
-    return Status(202, _state(runs.start(collections.by_slug(slug), body)))
+    return Status(202, _state(runs.start(access.get_collection(request.user, slug), body)))
 
 
 @router.get(EVALUATION, response=EvaluationOut)
-def get_evaluation(request: HttpRequest, slug: str, job_id: int) -> dict[str, Any]:
-    return _state(_find(slug, job_id))
+def get_evaluation(request: Request, slug: str, job_id: int) -> dict[str, Any]:
+    return _state(_find(request, slug, job_id))
 
 
 @router.delete(EVALUATION, response={204: None}, auth=allow(Role.EDITOR))
-def delete_evaluation(request: HttpRequest, slug: str, job_id: int) -> Status[None]:
-    runs.delete(_find(slug, job_id))
+def delete_evaluation(request: Request, slug: str, job_id: int) -> Status[None]:
+    runs.delete(_find(request, slug, job_id))
     return Status(204, None)
 
 
 @router.get(EVALUATION + "/figures", response=FiguresOut)
-def get_figures(request: HttpRequest, slug: str, job_id: int) -> dict[str, Any]:
+def get_figures(request: Request, slug: str, job_id: int) -> dict[str, Any]:
     """What `cbir evaluate --json` prints."""
-    return Report(_find(slug, job_id)).as_json()
+    return Report(_find(request, slug, job_id)).as_json()
 
 
 @router.get(EVALUATION + "/files/{name}")
 def get_evaluation_file(
-    request: HttpRequest, slug: str, job_id: int, name: str, options: Query[FileOptions]
+    request: Request, slug: str, job_id: int, name: str, options: Query[FileOptions]
 ) -> StreamingHttpResponse:
     """Tables: `methods` or `categories`, with `.csv` or `.tex`.
 
@@ -108,6 +112,6 @@ def get_evaluation_file(
 
     TREC files: `qrels.txt` and `METHOD.run`, while the evaluation is not out of date.
     """
-    report = Report(_find(slug, job_id))
+    report = Report(_find(request, slug, job_id))
     file = downloads.download(report, name, options.measure, options.method, options.category)
     return StreamingHttpResponse(file.chunks, content_type=file.media_type, headers=attachment(file.filename))

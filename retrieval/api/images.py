@@ -1,16 +1,18 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from ninja import Field, Query, Router, Schema
 
 from retrieval import limits
 from retrieval.models import Image
-from retrieval.services import access, accounts, collections, renditions
-from retrieval.services.filters import ImageFilter
+from retrieval.services import access
+from retrieval.services.access import accounts
+from retrieval.services.catalogue.filters import ImageFilter
+from retrieval.storage import renditions
 from retrieval.transfers import original_download
 
-from .base import caller
+from .base import Request
 
 router = Router()
 
@@ -41,10 +43,10 @@ class ImageList(Schema):
 
 
 @router.get("/collections/{slug}/images", response=ImageList)
-def list_images(request: HttpRequest, slug: str, listing: Query[Listing]) -> dict[str, Any]:
+def list_images(request: Request, slug: str, listing: Query[Listing]) -> dict[str, Any]:
     if listing.status == "binned":
-        accounts.require_role(caller(request), accounts.Role.EDITOR)
-    images = listing.images(collections.by_slug(slug), Image.Status[listing.status.upper()])
+        accounts.require_role(request.user, accounts.Role.EDITOR)
+    images = listing.images(access.get_collection(request.user, slug), Image.Status[listing.status.upper()])
     ids = list(
         images.filter(id__gt=listing.after).order_by("id").values_list("id", flat=True)[: listing.limit]
     )
@@ -53,15 +55,15 @@ def list_images(request: HttpRequest, slug: str, listing: Query[Listing]) -> dic
 
 
 @router.get("/images/{int:image_id}", response=ImageOut)
-def get_image(request: HttpRequest, image_id: int) -> Image:
-    return access.get_image(caller(request), image_id)
+def get_image(request: Request, image_id: int) -> Image:
+    return access.get_image(request.user, image_id)
 
 
 @router.get("/images/{int:image_id}/original")
-def get_original(request: HttpRequest, image_id: int) -> HttpResponse:
+def get_original(request: Request, image_id: int) -> HttpResponse:
     return original_download(get_image(request, image_id))
 
 
 @router.get("/images/{int:image_id}/thumbnail")
-def get_thumbnail(request: HttpRequest, image_id: int) -> HttpResponse:
+def get_thumbnail(request: Request, image_id: int) -> HttpResponse:
     return HttpResponse(renditions.get(get_image(request, image_id).sha256), content_type="image/jpeg")

@@ -1,14 +1,15 @@
 from typing import Any
 
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
-from retrieval.files.labels import ANSWERS, Sheet
-from retrieval.services import changes, collections, label_sheets
-from retrieval.services.accounts import Role
+from retrieval.files.sheets.labels import ANSWERS, Sheet
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import changes, label_sheets
 from retrieval.transfers import csv_download, uploaded_sheet
 
-from .base import allow, caller
+from .base import Request, allow
 from .changes import ChangeOut
 
 router = Router()
@@ -34,15 +35,17 @@ class Answers(Schema):
 
 @router.post("/collections/{slug}/labels.csv", response=ImportOut, auth=allow(Role.EDITOR))
 def import_labels(
-    request: HttpRequest, slug: str, file: File[UploadedFile], answers: Form[Answers]
+    request: Request, slug: str, file: File[UploadedFile], answers: Form[Answers]
 ) -> dict[str, Any]:
     """A sheet that leaves a doubt changes nothing: the error names the field that settles it."""
-    collection, (name, data) = collections.by_slug(slug), uploaded_sheet(file)
+    collection, (name, data) = access.get_collection(request.user, slug), uploaded_sheet(file)
     change = label_sheets.match_sheet(collection, name, Sheet(data, **answers.dict()))
-    record = changes.apply(collection, change, caller(request))
+    record = changes.apply(collection, change, request.user)
     return ChangeOut.from_orm(record).dict() | (record.report or {})
 
 
 @router.get("/collections/{slug}/labels.csv")
-def export_labels(request: HttpRequest, slug: str) -> StreamingHttpResponse:
-    return csv_download(f"{slug}-labels.csv", label_sheets.export_csv(collections.by_slug(slug)))
+def export_labels(request: Request, slug: str) -> StreamingHttpResponse:
+    return csv_download(
+        f"{slug}-labels.csv", label_sheets.export_csv(access.get_collection(request.user, slug))
+    )

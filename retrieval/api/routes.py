@@ -14,7 +14,7 @@ from ninja.errors import ValidationError
 
 from retrieval.errors import NotFoundError, UserError
 from retrieval.outages import OUTAGES, describe_outage
-from retrieval.services.accounts import Role
+from retrieval.services.access.accounts import Role
 
 from . import (
     categories,

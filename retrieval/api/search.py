@@ -1,19 +1,19 @@
 from typing import Any, Literal
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.services import choice, collections, examples, search
-from retrieval.services.search_options import SearchOptions
-from retrieval.services.tidy import copies
+from retrieval.services import access, search
+from retrieval.services.curation import copies
+from retrieval.services.search import choice, examples
+from retrieval.services.search.options import SearchOptions
 from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.regions import Box
 
-from .base import Id, caller
+from .base import Id, Request
 
 router = Router()
 
@@ -54,13 +54,13 @@ class MethodOut(Schema):
 
 
 @router.get("/methods", response=list[MethodOut])
-def list_methods(request: HttpRequest) -> Any:
+def list_methods(request: Request) -> Any:
     return choice.list_methods()
 
 
 @router.post("/collections/{slug}/search", response=SearchOut, exclude_unset=True)
 def search_collection(
-    request: HttpRequest,
+    request: Request,
     slug: str,
     form: Form[SearchIn],
     file: File[UploadedFile | None] = None,
@@ -68,16 +68,18 @@ def search_collection(
     unlike: File[list[UploadedFile] | None] = None,
 ) -> Any:
     """Give `file`, `image_id`, `text` or `palette`, or several of them. An uploaded picture is not kept."""
-    collection = collections.by_slug(slug)
+    collection = access.get_collection(request.user, slug)
     if file and form.image_id:
         raise UserError("Give file or image_id, not both. Further examples go in like and like_id.")
-    user, boxed = caller(request), form.region
+    user, boxed = request.user, form.region
     wanted = _examples(user, [file] if file else [], [form.image_id] if form.image_id else [], boxed)
     wanted += _examples(user, like, form.like_id, None if wanted else boxed)
     unwanted = _examples(user, unlike, form.unlike_id)
     results = search.run_search(search.Search(collection, form, wanted, unwanted))
     if form.fold:
-        copies.current(collection)  # Starts a scan if the last is out of date, for the searches to come.
+        copies.get_current_scan(
+            collection
+        )  # Starts a scan if the last is out of date, for the searches to come.
     if form.format == "csv":
         return csv_download(f"{slug}-results.csv", results.as_csv())
     return results.as_json(wanted[0].name if wanted else form.text or ", ".join(form.palette))

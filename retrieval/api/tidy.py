@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from retrieval.models import ChangeRecord
-from retrieval.services import changes, collections
-from retrieval.services.accounts import Role
-from retrieval.services.tidy import copies, mislabels, proposals, scans
-from retrieval.services.tidy.binning import BinCopies
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import changes
+from retrieval.services.curation import copies, mislabels, proposals, scans
+from retrieval.services.curation.binning import BinCopies
 
-from .base import allow, caller
+from .base import Request, allow
 from .changes import ChangeOut, Ids
 from .jobs import JobOut
 
@@ -57,9 +57,9 @@ class Suspects(Scan):
 
 
 @router.post("/collections/{slug}/duplicates", response=Copies)
-def find_duplicates(request: HttpRequest, slug: str) -> dict[str, Any]:
-    job = copies.current(collections.by_slug(slug))
-    groups = [] if job.is_open else copies.groups(job.owner)
+def find_duplicates(request: Request, slug: str) -> dict[str, Any]:
+    job = copies.get_current_scan(access.get_collection(request.user, slug))
+    groups = [] if job.is_open else copies.list_groups(job.owner)
     return {
         "job": job,
         "groups": [group.images for group in groups],
@@ -68,33 +68,33 @@ def find_duplicates(request: HttpRequest, slug: str) -> dict[str, Any]:
 
 
 @router.post("/collections/{slug}/duplicates/bin", response=ChangeOut)
-def bin_redundant(request: HttpRequest, slug: str, body: Ids) -> ChangeRecord:
+def bin_redundant(request: Request, slug: str, body: Ids) -> ChangeRecord:
     """Bins those of these pictures that are still redundant. Kept ones inherit labels that they lack."""
     change = BinCopies(ids=body.ids, offered=body.ids)
-    return changes.apply(collections.by_slug(slug), change, caller(request))
+    return changes.apply(access.get_collection(request.user, slug), change, request.user)
 
 
 @router.post("/collections/{slug}/suggestions", response=Suggestions)
-def suggest_categories(request: HttpRequest, slug: str) -> dict[str, Any]:
+def suggest_categories(request: Request, slug: str) -> dict[str, Any]:
     """For the unlabelled pictures. None is applied."""
-    job = scans.current(collections.by_slug(slug), proposals.SUGGESTIONS)
+    job = scans.get_current(access.get_collection(request.user, slug), proposals.SUGGESTIONS)
     suggestions = [
         {"id": pk, "category": each.category, "confidence": each.confidence[pk]}
-        for each in proposals.open_proposals(job)
+        for each in proposals.list_open_proposals(job)
         for pk in each.ids
     ]
     return {"job": job, "suggestions": suggestions}
 
 
 @router.post("/collections/{slug}/groups", response=Groups)
-def group_unlabelled(request: HttpRequest, slug: str) -> dict[str, Any]:
+def group_unlabelled(request: Request, slug: str) -> dict[str, Any]:
     """Unlabelled pictures that look alike, the largest group first."""
-    job = scans.current(collections.by_slug(slug), proposals.GROUPS)
-    return {"job": job, "groups": [each.ids for each in proposals.open_proposals(job)]}
+    job = scans.get_current(access.get_collection(request.user, slug), proposals.GROUPS)
+    return {"job": job, "groups": [each.ids for each in proposals.list_open_proposals(job)]}
 
 
 @router.post("/collections/{slug}/mislabels", response=Suspects)
-def find_mislabels(request: HttpRequest, slug: str) -> dict[str, Any]:
+def find_mislabels(request: Request, slug: str) -> dict[str, Any]:
     """The most suspect first."""
-    job = scans.current(collections.by_slug(slug), mislabels.KIND)
-    return {"job": job, "suspects": mislabels.suspects(job, mislabels.open_rows(job))}
+    job = scans.get_current(access.get_collection(request.user, slug), mislabels.KIND)
+    return {"job": job, "suspects": mislabels.describe_suspects(job, mislabels.list_open_rows(job))}

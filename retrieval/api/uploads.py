@@ -1,15 +1,14 @@
 from typing import Any
 
-from django.http import HttpRequest
 from ninja import Field, File, Form, Schema, UploadedFile
 from pydantic import AwareDatetime
 
 from retrieval.files.questions import Choice
-from retrieval.services import collections, ingest
-from retrieval.services.accounts import Role
+from retrieval.services import access, ingest
+from retrieval.services.access.accounts import Role
 from retrieval.transfers import uploaded_sources
 
-from .base import allow
+from .base import Request, allow
 from .images import router  # Two routers cannot share a path.
 
 
@@ -47,10 +46,12 @@ class UploadReport(Schema):
 
 @router.post("/collections/{slug}/images", response=UploadReport, exclude_none=True, auth=allow(Role.EDITOR))
 def add_images(
-    request: HttpRequest, slug: str, files: File[list[UploadedFile]], form: Form[Upload]
+    request: Request, slug: str, files: File[list[UploadedFile]], form: Form[Upload]
 ) -> dict[str, Any]:
     """Pictures or ZIPs. They are stored for good when this answers, and searchable soon after."""
     labels = ingest.Labels(form.category, form.by_folder)
     sources = uploaded_sources(files, form.paths, form.names_encoding)
-    report = ingest.add_files(collections.by_slug(slug), sources, labels, dropped_at=form.dropped_at)
+    report = ingest.add_files(
+        access.get_collection(request.user, slug), sources, labels, dropped_at=form.dropped_at
+    )
     return vars(report) | {"added": len(report.added), "ids": report.added}

@@ -1,1 +1,1 @@
-"""The files that users bring and take away: folders, ZIPs and tables."""
+"""Reading and writing users' files: folders and ZIPs, sheets, and backups. No Django."""

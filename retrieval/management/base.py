@@ -15,7 +15,7 @@ from django.db import InterfaceError, OperationalError
 from retrieval import index
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import startup
+from retrieval.services.installation import startup
 
 from .terminal import printable
 

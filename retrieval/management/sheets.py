@@ -5,11 +5,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from retrieval.files import single
-from retrieval.files.labels import ANSWERS, Sheet
+from retrieval.files import reading
+from retrieval.files.sheets.labels import ANSWERS, Sheet
 from retrieval.models import ChangeRecord, Collection
-from retrieval.services import changes, names
-from retrieval.services.label_sheets import ImportLabels
+from retrieval.services.catalogue import changes, names
+from retrieval.services.catalogue.label_sheets import ImportLabels
 
 from .terminal import printable
 
@@ -22,8 +22,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 def read_sheet(path: Path, options: dict[str, Any]) -> tuple[str, Sheet]:
     with path.open("rb") as file:
-        data = single.read_sheet(str(path), file)
-    return names.storable(path.name), Sheet(data, **{option: options[option] for option in ANSWERS})
+        data = reading.read_sheet(str(path), file)
+    return names.make_storable(path.name), Sheet(data, **{option: options[option] for option in ANSWERS})
 
 
 def import_sheet(collection: Collection, change: ImportLabels) -> ChangeRecord:

@@ -1,1 +1,1 @@
-"""One use case a module. Pages, API routes, commands and tasks all call these."""
+"""What users do, a package each. Pages, API routes, commands and tasks all call these."""

@@ -14,10 +14,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from retrieval.models import Collection
-from retrieval.services import accounts, learned, progress, renditions, upgrades
-from retrieval.services.accounts import Role
-from retrieval.services.categories import CategorySize
-from retrieval.services.filters import ImageFilter
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue.categories import CategorySize
+from retrieval.services.catalogue.filters import ImageFilter
+from retrieval.services.features import learned_models, progress, upgrades
+from retrieval.storage import renditions
 from retrieval.views.changes import waiting_page_key
 from retrieval.work import jobs, workers
 from retrieval.work.queues import Queue
@@ -138,17 +140,19 @@ def category_links(sizes: list[CategorySize], chosen: list[str]) -> SafeString:
 @register.inclusion_tag("parts/status.html", takes_context=True)
 def status(context: RequestContext, collection: Collection, polled: bool = False) -> dict[str, Any]:
     """Indexing under way, and anything that holds it up. A page leaves counting all pictures to its poll."""
-    whole = progress.of(collection) if polled else None
-    pending = whole.pending if whole else progress.pending(collection).count()
+    whole = progress.get_progress(collection) if polled else None
+    pending = whole.pending if whole else progress.pending_pictures(collection).count()
     return {
         "collection": collection,
         "user": context.request.user,
         "pending": pending,
-        "seconds_left": whole.seconds_left if whole else progress.seconds_for(pending),
+        "seconds_left": whole.seconds_left if whole else progress.estimate_seconds(pending),
         "whole": whole,
         "change_url": context.request.session.get(waiting_page_key(collection)),
         "unlabelled": whole and not pending and collection.images.live().filter(category=None).exists(),
-        "models": [model for model in learned.overview() if model["status"] in ("fetching", "unavailable")],
-        "upgraded": upgrades.changed() if pending else [],
+        "models": [
+            model for model in learned_models.describe_all() if model["status"] in ("fetching", "unavailable")
+        ],
+        "upgraded": upgrades.list_changed() if pending else [],
         "no_worker": pending and not workers.alive(Queue.PICTURES).exists(),
     }

@@ -13,8 +13,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from retrieval.models import ApiToken
-from retrieval.services import accounts, names
-from retrieval.services.accounts import Role
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import names
 
 from .base import own_url, page
 
@@ -41,7 +42,7 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
 
 @page(Role.STRANGER, "GET")
 def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
-    user = accounts.use_link(secret)
+    user = accounts.redeem_link(secret)
     if user is not None:
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
         request.session[CAME_BY_LINK] = True
@@ -75,7 +76,7 @@ def account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     if request.method == "POST":
         # Shown after a redirect, so that a reload makes no second one. A cookie keeps it out of the database.
-        token = accounts.new_token(user, names.tidy(request.POST.get("name", ""))[:100])
+        token = accounts.create_token(user, names.clean(request.POST.get("name", ""))[:100])
         made = redirect("account")
         made.set_signed_cookie(
             NEW_TOKEN,

@@ -12,8 +12,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from retrieval.errors import UserError
-from retrieval.services import accounts, collections
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
 
 View = Callable[..., HttpResponseBase]
 
@@ -28,7 +29,7 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             accounts.require_role(request.user, role)
             if "slug" in arguments:
-                arguments["collection"] = collections.by_slug(arguments.pop("slug"))
+                arguments["collection"] = access.get_collection(request.user, arguments.pop("slug"))
             return restricted(request, **arguments)
 
         vars(guarded)["role"] = role  # for cbirsite.admission, which refuses before the body is read
@@ -37,12 +38,12 @@ def page(role: Role, *methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def values(query: QueryDict, lists: Iterable[str] = ("category", "palette")) -> Mapping[str, Any]:
+def query_values(query: QueryDict, lists: Iterable[str] = ("category", "palette")) -> Mapping[str, Any]:
     """A query string as `ImageFilter.parse` takes it."""
     return query.dict() | {name: [each for each in query.getlist(name) if each] for name in lists}
 
 
-def numbers(query: QueryDict, name: str) -> list[int]:
+def whole_numbers(query: QueryDict, name: str) -> list[int]:
     found = query.getlist(name)
     if not all(each.isdecimal() and len(each) < 19 for each in found):
         raise UserError(f"{name} must be a whole number.")
@@ -50,7 +51,7 @@ def numbers(query: QueryDict, name: str) -> list[int]:
 
 
 def page_number(request: HttpRequest) -> int:
-    return max([1, *numbers(request.GET, "page")])
+    return max([1, *whole_numbers(request.GET, "page")])
 
 
 def own_url(request: HttpRequest, url: str) -> str:
@@ -65,7 +66,7 @@ def previous_url(request: HttpRequest) -> str:
     return own_url(request, request.POST.get("next") or request.headers.get("Referer", ""))
 
 
-def back(request: HttpRequest, message: str = "") -> HttpResponse:
+def redirect_back(request: HttpRequest, message: str = "") -> HttpResponse:
     if message:
         messages.success(request, message)
     return redirect(previous_url(request))

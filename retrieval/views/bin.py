@@ -4,13 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from retrieval.models import Collection, Image, Job
-from retrieval.services import deletion
-from retrieval.services.accounts import Role
-from retrieval.services.changes import Bin, Restore, count_pictures
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import deletion
+from retrieval.services.catalogue.changes import Bin, Restore, count_pictures
 
 from . import changes
-from .base import back, numbers, page
-from .paging import page_of
+from .base import page, redirect_back, whole_numbers
+from .paging import paginate
 from .selection import selected_ids
 
 
@@ -18,7 +18,7 @@ from .selection import selected_ids
 def bin(request: HttpRequest, collection: Collection) -> HttpResponse:
     job = collection.jobs.filter(kind=deletion.EMPTY_BIN, state__in=Job.OPEN).first()
     binned = collection.images.filter(status=Image.Status.BINNED)
-    return render(request, "bin.html", {"collection": collection, "job": job, **page_of(request, binned)})
+    return render(request, "bin.html", {"collection": collection, "job": job, **paginate(request, binned)})
 
 
 @page(Role.EDITOR, "POST")
@@ -29,15 +29,15 @@ def restore(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.ADMINISTRATOR, "POST")
 def empty(request: HttpRequest, collection: Collection) -> HttpResponse:
-    deletion.start_emptying_bin(collection, *numbers(request.POST, "seen")[:1])
-    return back(request)
+    deletion.start_emptying_bin(collection, *whole_numbers(request.POST, "seen")[:1])
+    return redirect_back(request)
 
 
 @page(Role.EDITOR, "GET", "POST")
 def set_aside(request: HttpRequest, collection: Collection) -> HttpResponse:
     failed = collection.images.filter(status=Image.Status.FAILED)
     if request.method == "GET":
-        return render(request, "set_aside.html", {"collection": collection, **page_of(request, failed)})
+        return render(request, "set_aside.html", {"collection": collection, **paginate(request, failed)})
     if "retry" in request.POST:
-        return back(request, f"Trying {count_pictures(failed.retry())} again.")
+        return redirect_back(request, f"Trying {count_pictures(failed.retry())} again.")
     return changes.make(request, collection, Bin(ids=selected_ids(request, failed)))

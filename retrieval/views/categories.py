@@ -3,10 +3,15 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from retrieval.models import Collection
-from retrieval.services import categories as service
-from retrieval.services import names
-from retrieval.services.accounts import Role
-from retrieval.services.changes import CreateCategory, DeleteCategory, RenameCategory, count_pictures
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import categories as service
+from retrieval.services.catalogue import names
+from retrieval.services.catalogue.changes import (
+    CreateCategory,
+    DeleteCategory,
+    RenameCategory,
+    count_pictures,
+)
 
 from . import changes
 from .base import page
@@ -16,9 +21,9 @@ from .confirmation import is_confirmed, require_confirmation
 @page(Role.EDITOR, "GET", "POST")
 def categories(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
-        name = names.checked(request.POST.get("name", ""), "category")
+        name = names.validate(request.POST.get("name", ""), "category")
         return changes.make(request, collection, CreateCategory(name=name))
-    context = {"collection": collection, "categories": service.sizes(collection)}
+    context = {"collection": collection, "categories": service.list_sizes(collection)}
     return render(request, "categories.html", context)
 
 
@@ -35,7 +40,7 @@ def category(request: HttpRequest, collection: Collection, category_id: int) -> 
 
 def requested_rename(request: HttpRequest, collection: Collection, category_id: int) -> RenameCategory:
     """The renaming that a form asks for. If that would merge two categories, the user is asked first."""
-    name = names.checked(request.POST.get("name", ""), "category")
+    name = names.validate(request.POST.get("name", ""), "category")
     change = RenameCategory(category_id=category_id, name=name, may_merge=is_confirmed(request))
     if not change.may_merge and (other := change.merges_into(collection)):
         own = change.category(collection)

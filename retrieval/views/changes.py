@@ -11,9 +11,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from retrieval.models import ChangeRecord, Collection, Job
-from retrieval.services import changes
-from retrieval.services.accounts import Role
-from retrieval.services.changes import Change, Undo
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import changes
+from retrieval.services.catalogue.changes import Change, Undo
 
 from .base import own_url, page, page_number, previous_url
 
@@ -68,7 +68,7 @@ def wait(request: HttpRequest, collection: Collection, job_id: int) -> HttpRespo
 
 @page(Role.EDITOR)
 def history(request: HttpRequest, collection: Collection) -> HttpResponse:
-    records = Paginator(changes.recent(collection), PAGE_SIZE).get_page(page_number(request))
+    records = Paginator(changes.list_recent(collection), PAGE_SIZE).get_page(page_number(request))
     return render(request, "history.html", {"collection": collection, "page": records})
 
 

@@ -6,16 +6,19 @@ from django.shortcuts import redirect, render
 
 from retrieval.errors import UserError
 from retrieval.models import Collection
-from retrieval.services import collections as service
-from retrieval.services import deletion, names
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import collections as service
+from retrieval.services.catalogue import deletion, names
 
-from .base import back, page
+from .base import page, redirect_back
 
 
 @page(Role.VIEWER)
 def collections(request: HttpRequest) -> HttpResponse:
-    return render(request, "collections.html", {"cards": service.overview()})
+    return render(
+        request, "collections.html", {"cards": service.add_covers(access.visible_collections(request.user))}
+    )
 
 
 @page(Role.EDITOR, "POST")
@@ -33,12 +36,12 @@ def settings(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "GET":
         return render(request, "collection_settings.html", {"collection": collection})
     service.update(collection, request.POST.get("name", ""), request.POST.get("description", ""))
-    return back(request, "Saved.")
+    return redirect_back(request, "Saved.")
 
 
 @page(Role.ADMINISTRATOR, "POST")
 def delete(request: HttpRequest, collection: Collection) -> HttpResponse:
-    if names.key(request.POST.get("confirm", "")) != collection.key:
+    if names.make_key(request.POST.get("confirm", "")) != collection.key:
         raise UserError("Type the collection's name to delete it.")
     deletion.start_deleting(collection)
     messages.success(request, f"{collection} is being deleted.")

@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from retrieval.errors import NotFoundError, UserError
 from retrieval.outages import OUTAGES, describe_outage
 
-from .base import back
+from .base import redirect_back
 from .changes import answer_repeat
 from .confirmation import ConfirmationNeededError
 
@@ -30,7 +30,7 @@ class UserErrorMiddleware(MiddlewareMixin):
             return repeated
         if request.method == "POST" and "Referer" in request.headers:
             messages.error(request, str(error))
-            return back(request)
+            return redirect_back(request)
         if isinstance(error, NotFoundError):
             return _explain(request, 404, "Not found", str(error))
         return _explain(request, 400, "That did not work", str(error))

@@ -5,23 +5,23 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from retrieval.models import Collection, Image
-from retrieval.services import categories, changes
-from retrieval.services.accounts import Role
-from retrieval.services.filters import ImageFilter
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import categories, changes
+from retrieval.services.catalogue.filters import ImageFilter
 
-from .base import page, values
-from .paging import page_of
+from .base import page, query_values
+from .paging import paginate
 
 
 @page(Role.VIEWER)
 def gallery(request: HttpRequest, collection: Collection) -> HttpResponse:
-    wanted = ImageFilter.parse(values(request.GET))
-    sizes = categories.sizes(collection)
+    wanted = ImageFilter.parse(query_values(request.GET))
+    sizes = categories.list_sizes(collection)
     total = collection.images.live().count()
     context = {
         "collection": collection,
         "filter": wanted,
-        **page_of(request, wanted.images(collection)),
+        **paginate(request, wanted.images(collection)),
         "last_change": changes.last_undoable(collection, cast(User, request.user)),
         "categories": sizes,
         "total": total,

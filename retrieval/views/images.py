@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from retrieval.services import access
-from retrieval.services.accounts import Role
+from retrieval.services.access.accounts import Role
 from retrieval.vision.illustrations import ILLUSTRATIONS
 
 from .base import page

@@ -1,25 +1,26 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from contextlib import suppress
 
-from retrieval.models import Job
-from retrieval.services.accounts import Role
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from retrieval.errors import NotFoundError
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
 from retrieval.work import jobs
 
-from .base import back, page
+from .base import page, redirect_back
 
 
 @page(Role.VIEWER)
 def progress(request: HttpRequest, job_id: int) -> HttpResponse:
     """Polled by the page that shows the job, which reloads when the job is over."""
-    job = Job.objects.filter(pk=job_id, state__in=Job.OPEN).defer("result", "params").first()
-    return (
-        render(request, "parts/job.html", {"job": job})
-        if job
-        else HttpResponse(headers={"HX-Refresh": "true"})
-    )
+    with suppress(NotFoundError):
+        if (job := access.get_job(request.user, job_id)).is_open:
+            return render(request, "parts/job.html", {"job": job})
+    return HttpResponse(headers={"HX-Refresh": "true"})
 
 
 @page(Role.EDITOR, "POST")
 def cancel(request: HttpRequest, job_id: int) -> HttpResponse:
-    stopped = jobs.cancel(get_object_or_404(Job, pk=job_id), request.user)
-    return back(request, "Cancelled." if stopped else "It had already ended.")
+    stopped = jobs.cancel(access.get_job(request.user, job_id), request.user)
+    return redirect_back(request, "Cancelled." if stopped else "It had already ended.")

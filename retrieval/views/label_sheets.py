@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from retrieval.errors import UserError
-from retrieval.files.labels import ANSWERS, Sheet
 from retrieval.files.questions import QuestionError
+from retrieval.files.sheets.labels import ANSWERS, Sheet
 from retrieval.models import Collection
-from retrieval.services import label_sheets
-from retrieval.services.accounts import Role
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import label_sheets
 from retrieval.transfers import csv_download, uploaded_sheet
 
 from . import changes

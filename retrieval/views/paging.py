@@ -7,14 +7,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from retrieval.models import Image
-from retrieval.services import selection
+from retrieval.services.catalogue import selection
 
 from .base import page_number
 
 PAGE_SIZE = 120
 
 
-def page_of(request: HttpRequest, images: QuerySet[Image]) -> dict[str, Any]:
+def paginate(request: HttpRequest, images: QuerySet[Image]) -> dict[str, Any]:
     """A template's `page`, its `images`, and `seen`: the fingerprint that the "all" box sends back.
 
     It skips over ids in an index, and reads whole rows for this page alone.

@@ -3,8 +3,9 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 
-from retrieval.services import access, originals, renditions
-from retrieval.services.accounts import Role
+from retrieval.services import access
+from retrieval.services.access.accounts import Role
+from retrieval.storage import originals, renditions
 from retrieval.transfers import original_download
 from retrieval.vision import decoding
 from retrieval.vision.illustrations import ILLUSTRATIONS

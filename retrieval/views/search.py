@@ -10,17 +10,18 @@ from django.urls import reverse
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import access, choice, examples
+from retrieval.services import access
 from retrieval.services import search as service
-from retrieval.services.accounts import Role
-from retrieval.services.search_options import SearchOptions
-from retrieval.services.tidy import copies
+from retrieval.services.access.accounts import Role
+from retrieval.services.curation import copies
+from retrieval.services.search import choice, examples
+from retrieval.services.search.options import SearchOptions
 from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
 
-from .base import page, page_number, values
+from .base import page, page_number, query_values
 from .ranking import limit_parallel_searches, render_if_loading
 
 PAGE_SIZE = 40
@@ -29,7 +30,7 @@ CSV_ROWS = 1000
 
 def parse_search(request: HttpRequest, collection: Collection, **paging: int) -> service.Search:
     """The search that the query string describes."""
-    given = dict(values(request.GET))
+    given = dict(query_values(request.GET))
     # A form sends every slider; they count only when its "mix" box is ticked.
     if "mix" not in given:
         given |= dict.fromkeys(Aspect)
@@ -42,7 +43,7 @@ def parse_search(request: HttpRequest, collection: Collection, **paging: int) ->
 
 def request_copy_scan(asked: service.Search) -> Job | None:
     """The scan for copies that folding goes by, started if it is out of date."""
-    return copies.current(asked.collection) if asked.options.fold else None
+    return copies.get_current_scan(asked.collection) if asked.options.fold else None
 
 
 @page(Role.VIEWER)
@@ -89,7 +90,7 @@ def upload_query(request: HttpRequest, collection: Collection) -> HttpResponse:
     for name in ("page",) if "add" in request.POST else ("page", "like", "unlike", "box"):
         query.pop(name, None)
     for file in files:
-        query.appendlist("like", examples.keep(cast(User, request.user), file).reference)
+        query.appendlist("like", examples.store_query(cast(User, request.user), file).reference)
     return redirect(reverse("search", args=[collection.slug], query=query))
 
 

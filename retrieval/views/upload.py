@@ -3,10 +3,10 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from retrieval import limits
-from retrieval.files.clutter import CLUTTER
+from retrieval.files.folders.clutter import CLUTTER
 from retrieval.models import Collection
 from retrieval.services import ingest
-from retrieval.services.accounts import Role
+from retrieval.services.access.accounts import Role
 from retrieval.transfers import uploaded_sources
 
 from .base import page

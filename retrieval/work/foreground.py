@@ -12,7 +12,7 @@ from django.db import Error, connection
 from retrieval.errors import UserError
 from retrieval.models import Collection, Image, Job
 from retrieval.outages import first_line, retry_during_outage
-from retrieval.services import extraction, learned
+from retrieval.services.features import extraction, learned_models
 
 from . import jobs, workers
 from .jobs import ProgressBar
@@ -22,7 +22,7 @@ from .queues import Queue
 @contextmanager
 def extracting(collection: Collection | None, bar: ProgressBar) -> Iterator[None]:
     """Extracts features on every core while the block runs, and after it until none are due."""
-    retry_during_outage(partial(learned.fetch_enabled, bar))
+    retry_during_outage(partial(learned_models.fetch_enabled, bar))
     stop = threading.Event()
 
     def extract_batch() -> int:

@@ -100,7 +100,7 @@ def retry(job: Job) -> None:
 def waiting(queue: Queue) -> QuerySet[Job]:
     """The queue's open jobs that no worker has, the oldest first."""
     kinds = [name for name, kind in KINDS.items() if kind.queue == queue]
-    return leases.free(Job.objects.filter(state__in=Job.OPEN, kind__in=kinds)).order_by("id")
+    return leases.unleased(Job.objects.filter(state__in=Job.OPEN, kind__in=kinds)).order_by("id")
 
 
 def run(
@@ -108,7 +108,7 @@ def run(
 ) -> bool:
     """Does a job and records how it ended. Returns False if it is over, or another worker has it."""
     still_open = Job.objects.filter(pk=job_id, state__in=Job.OPEN)
-    with leases.take(still_open, 1) as lease:
+    with leases.acquire(still_open, 1) as lease:
         for job in lease.rows:
             try:
                 result = _call_handler(lease, stopping, watch)

@@ -73,12 +73,12 @@ class Lease(Generic[Row]):
 _open: set[Lease[Any]] = set()
 
 
-def free(rows: QuerySet[Row]) -> QuerySet[Row]:
+def unleased(rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(leased_until__lt=Now())
 
 
 @contextmanager
-def take(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
+def acquire(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
     """Leases up to `count` of the rows while the block runs."""
     lease = Lease(rows.model)
     # After an outage our own leases have run out, but their threads are still at work.
@@ -88,7 +88,7 @@ def take(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
     _open.add(lease)
     try:
         with transaction.atomic():
-            takeable = free(rows).exclude(pk__in=busy)
+            takeable = unleased(rows).exclude(pk__in=busy)
             lease.rows = list(takeable.select_for_update(skip_locked=True, no_key=True, of=["self"])[:count])
             lease.extend(lease.rows, attempts=F("attempts") + 1)
         yield lease

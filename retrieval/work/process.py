@@ -12,7 +12,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from retrieval import index
-from retrieval.services import housekeeping, startup
+from retrieval.services.installation import housekeeping, startup
 
 from . import periodic, tasks, workers
 from .app import app

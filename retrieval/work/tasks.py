@@ -9,7 +9,7 @@ from celery.worker.state import reserved_requests
 from django.db import close_old_connections
 
 from retrieval.outages import first_line
-from retrieval.services import extraction
+from retrieval.services.features import extraction
 
 from . import jobs, queues
 from .app import app

@@ -3,8 +3,9 @@ import io
 import pytest
 
 from retrieval.models import Collection
-from retrieval.services import deletion, originals
-from retrieval.services.maintenance import export, restore
+from retrieval.services.backup import export, restore
+from retrieval.services.catalogue import deletion
+from retrieval.storage import originals
 from tests.app.helpers import run_jobs
 
 # An export reads through a connection of its own, which sees only what is committed.
@@ -23,4 +24,4 @@ def lose_everything():
     for collection in Collection.objects.all():
         deletion.start_deleting(collection)
     run_jobs()
-    originals.sweep()
+    originals.delete_unreferenced()

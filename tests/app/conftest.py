@@ -6,8 +6,11 @@ from django.test import Client
 
 from retrieval import index
 from retrieval.models import Feature, Image
-from retrieval.services import accounts, collections, ingest, upgrades
-from retrieval.services.accounts import Role
+from retrieval.services import ingest
+from retrieval.services.access import accounts
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import collections
+from retrieval.services.features import upgrades
 from tests import pictures
 from tests.app.helpers import extract_all
 
@@ -19,7 +22,7 @@ def data_folder(db, settings, tmp_path):
     folder = settings.DATA_DIR = tmp_path / "data"
     storage = settings.STORAGES["default"] | {"OPTIONS": {"location": folder}}
     settings.STORAGES = settings.STORAGES | {"default": storage}
-    upgrades.catch_up()
+    upgrades.mark_outdated_due()
     yield folder
     index.wait_for_rebuilds()
 
@@ -79,4 +82,6 @@ def administrator():
 @pytest.fixture
 def api():
     """A client with the first administrator's token."""
-    return Client(headers={"Authorization": f"Bearer {accounts.new_token(accounts.first_administrator())}"})
+    return Client(
+        headers={"Authorization": f"Bearer {accounts.create_token(accounts.first_administrator())}"}
+    )

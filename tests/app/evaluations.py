@@ -7,7 +7,7 @@ import pytrec_eval
 from django.utils import timezone
 
 from retrieval.models import Feature, Image
-from retrieval.services import categories
+from retrieval.services.catalogue import categories
 from retrieval.services.evaluation import runs
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.evaluation.report import Report
@@ -20,7 +20,7 @@ LINE = [("a/1", "a", 0), ("a/2", "a", 1), ("a/3", "a", 12), ("b/1", "b", 10), ("
 
 def plant(collection, pictures, descriptors=("hu", "glcm")):
     """`pictures` are (name, category, the start of its vector)."""
-    category_ids = categories.ids_for(collection, {category for _, category, _ in pictures})
+    category_ids = categories.get_or_create_ids(collection, {category for _, category, _ in pictures})
     shared = {"size": 1, "width": 1, "height": 1, "due": "", "added_at": timezone.now()}
     shared |= {"collection": collection, "revision": collection.touch()}
     images = Image.objects.bulk_create(

@@ -1,6 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from retrieval.services import extraction, ingest
+from retrieval.services import ingest
+from retrieval.services.catalogue import changes
+from retrieval.services.features import extraction
 from retrieval.work import jobs
 from retrieval.work.queues import Queue
 from tests import pictures
@@ -38,3 +40,15 @@ def labels(collection):
 def everything_on(client, address):
     """What a page's "all" box sends."""
     return {"all": client.get(address).context["seen"]}
+
+
+def label_pictures(collection, ids, category):
+    return changes.apply(collection, changes.Label(ids=list(ids), category=category))
+
+
+def bin_pictures(collection, ids):
+    return changes.apply(collection, changes.Bin(ids=list(ids)))
+
+
+def restore_pictures(collection, ids):
+    return changes.apply(collection, changes.Restore(ids=list(ids)))

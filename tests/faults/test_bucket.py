@@ -8,11 +8,11 @@ import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from cbirsite import bucket
 from retrieval.limits import MB
 from retrieval.models import Job
 from retrieval.outages import StorageAwayError
-from retrieval.services.maintenance import restore_upload
+from retrieval.services.backup import restore_upload
+from retrieval.storage import bucket
 from tests.app.helpers import run_jobs
 from tests.data import ROOT
 from tests.faults.sites import Cable
@@ -31,7 +31,7 @@ def sent(cable, settings):
     options = {"access_key": Seaweed.KEY, "secret_key": Seaweed.SECRET, "region_name": Seaweed.REGION}
     options |= {"bucket_name": Seaweed.BUCKET, "endpoint_url": cable.url}
     settings.STORAGES = settings.STORAGES | {
-        "default": {"BACKEND": "cbirsite.bucket.BucketStorage", "OPTIONS": options}
+        "default": {"BACKEND": "retrieval.storage.bucket.BucketStorage", "OPTIONS": options}
     }
     requests = []
     default_storage._client.meta.events.register("before-send", lambda request, **_: requests.append(request))

@@ -11,9 +11,9 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 import requests
 
-from cbirsite.bucket import BucketStorage
 from retrieval import limits
 from retrieval.outages import StorageAwayError
+from retrieval.storage.bucket import BucketStorage
 from tests.faults import storms
 from tests.faults.sites import Cable, Site, kill_worker
 from tests.faults.traffic import QUERY, assert_found_once, pictures

@@ -78,7 +78,7 @@ def test_deleting_a_collection_under_a_command_ends_it_with_one_line(command, si
 # Makes 1,000 labelled and indexed pictures of the one.
 MULTIPLY = """
 from django.db import transaction
-from retrieval.services import extraction
+from retrieval.services.features import extraction
 one = Image.objects.get()
 extraction.extract([one.pk])
 kinds = [one.collection.categories.create(name=name, key=name) for name in "ab"]
@@ -90,7 +90,7 @@ with transaction.atomic():
 """
 DELETE = """
 import time
-from retrieval.services import deletion
+from retrieval.services.catalogue import deletion
 from retrieval.work import jobs
 while not {}.exists():
     time.sleep(0.05)

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.files.labels import LabelRow, Problem, Sheet, match_sheet, write_labels
 from retrieval.files.questions import QuestionError
-from retrieval.files.tables import write_csv
+from retrieval.files.sheets.labels import LabelRow, Problem, Sheet, match_sheet, write_labels
+from retrieval.files.sheets.tables import write_csv
 
 TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from("=+-@'\",; \t\r\n"))
 PICTURES = [(1, "horse/1.jpg", "aa"), (2, "dog/1.jpg", "bb"), (3, "dog/Café.png", "cc"), (4, "2.jpg", "dd")]

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from retrieval import limits
 from retrieval.errors import UserError
-from retrieval.files.names import clean_name
+from retrieval.files.folders.names import clean_name
+from retrieval.files.folders.sources import from_path, from_upload
 from retrieval.files.questions import QuestionError
-from retrieval.files.sources import from_path, from_upload
 from tests.zips import make_legacy_zip, make_zip
 
 CLUTTER = [

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from retrieval.services import data_folder
+from retrieval.storage import data_folder
 from tests.pictures import noise, write_folder
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 from retrieval import limits
 from retrieval.errors import UnreadablePictureError, UserError
-from retrieval.services import rehearsal
+from retrieval.services.features import crash_check
 from retrieval.vision.decoding import budget, decode, helpers, probe
 from tests.data import ROOT
 from tests.pictures import noise, photograph
@@ -136,9 +136,9 @@ def test_a_child_ends_when_its_parent_is_killed(start):
 
 
 def test_a_trial_has_a_time_limit(monkeypatch):
-    monkeypatch.setattr(rehearsal, "SECONDS", 0.01)
+    monkeypatch.setattr(crash_check, "SECONDS", 0.01)
     with pytest.raises(UserError, match="takes more than"):
-        rehearsal.crashes(noise(1), [])
+        crash_check.crashes_a_process(noise(1), [])
 
 
 def test_a_jpeg_of_endless_scans_is_refused_by_its_structure():

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from retrieval import limits
 from retrieval.errors import UserError
 
-from ..archives import open_zip, read_entry
+from ..folders.archives import open_zip, read_entry
 from . import records
 
 Record = TypeVar("Record", bound=BaseModel)

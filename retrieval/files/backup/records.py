@@ -6,7 +6,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from retrieval import limits
 
-from ..names import clean_name
+from ..folders.names import clean_name
 
 FORMAT = "cbir-backup"
 VERSION = 2

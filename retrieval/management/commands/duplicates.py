@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from retrieval.services import collections
-from retrieval.services.tidy import copies
+from retrieval.services.catalogue import collections
+from retrieval.services.curation import copies
 from retrieval.work import foreground
 
 from .. import base, terminal
@@ -19,9 +19,9 @@ class Command(base.Command):
         collection = collections.find(options["collection"])
         foreground.finish_extraction(collection, terminal.progress_bar)
         foreground.run_job(
-            copies.current(collection, retry=True), "Looking for copies", terminal.progress_bar
+            copies.get_current_scan(collection, retry=True), "Looking for copies", terminal.progress_bar
         )
-        groups = copies.groups(collection)
+        groups = copies.list_groups(collection)
         redundant = [image.name for group in groups for image in group.redundant]
         if options["json"]:
             names = [[image.name for image in group.images] for group in groups]

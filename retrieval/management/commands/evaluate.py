@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.services import collections
+from retrieval.services.catalogue import collections
 from retrieval.services.evaluation import runs
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.evaluation.rankings import TrecFiles

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.services import collections
-from retrieval.services.maintenance import export, snapshot
+from retrieval.services.backup import export, snapshot
+from retrieval.services.catalogue import collections
 
 from .. import base, terminal
 

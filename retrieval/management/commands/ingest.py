@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from retrieval.errors import NotFoundError, UserError
-from retrieval.files import sources
+from retrieval.files.folders import sources
 from retrieval.models import Collection
 from retrieval.outages import retry_during_outage
-from retrieval.services import collections, ingest, label_sheets, warming
+from retrieval.services import ingest
+from retrieval.services.catalogue import collections, label_sheets
+from retrieval.services.search import warming
 from retrieval.work import foreground
 
 from .. import base, sheets, terminal
@@ -47,7 +49,7 @@ class Command(base.Command):
             report = ingest.add_files(
                 collection, files, labelled, lambda sofar: advance(sofar.seen, None), retry_during_outage
             )
-        ingest.settle(collection, report)
+        ingest.report_damaged(collection, report)
         warming.save_indexes(collection, len(report.added))
         if options["json"]:
             failed = [{"name": refusal.name, "reason": refusal.reason} for refusal in report.failed]

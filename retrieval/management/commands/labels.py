@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from retrieval.services import collections, label_sheets
+from retrieval.services.catalogue import collections, label_sheets
 
 from .. import base, sheets
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.services import learned, upgrades
+from retrieval.services.features import learned_models, upgrades
 from retrieval.vision.encoders import MODELS
 from retrieval.work import foreground, workers
 from retrieval.work.queues import Queue
@@ -28,10 +28,10 @@ class Command(base.Command):
                 raise UserError(f"Name the model to {action}: {', '.join(MODELS)}.")
             upgrades.switch_model(name, on=action == "enable")
         if name and action == "enable":
-            learned.fetch_showing(name, terminal.progress_bar)
+            learned_models.fetch_with_bar(name, terminal.progress_bar)
             if not workers.alive(Queue.PICTURES).exists():
                 foreground.finish_extraction(None, terminal.progress_bar)
-        rows = learned.overview()
+        rows = learned_models.describe_all()
         if options["json"]:
             self.print_json({"models": rows})
         else:

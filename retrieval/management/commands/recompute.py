@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from retrieval.services import collections
-from retrieval.services.maintenance import recompute
+from retrieval.services.catalogue import collections
+from retrieval.services.features import recompute
 from retrieval.work import foreground
 
 from .. import base, terminal

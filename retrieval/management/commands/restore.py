@@ -3,10 +3,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from retrieval.errors import about
+from retrieval.errors import prefix_errors
 from retrieval.models import Collection
-from retrieval.services import warming
-from retrieval.services.maintenance import restore
+from retrieval.services.backup import restore
+from retrieval.services.search import warming
 from retrieval.work import foreground
 
 from .. import base, terminal
@@ -29,7 +29,7 @@ class Command(base.Command):
         with (
             file.open("rb") as archive,
             terminal.progress_bar("Checking, then restoring") as advance,
-            about(str(file)),
+            prefix_errors(str(file)),
         ):
             report = restore.from_file(archive, advance, options["with_users"])
         for collection in Collection.objects.filter(slug__in=report.collections):

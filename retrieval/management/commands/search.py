@@ -4,10 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.files import single
-from retrieval.services import collections, examples, learned, progress, search
-from retrieval.services.search_options import SearchOptions
-from retrieval.services.tidy import copies
+from retrieval.files import reading
+from retrieval.services import search
+from retrieval.services.catalogue import collections
+from retrieval.services.curation import copies
+from retrieval.services.features import learned_models, progress
+from retrieval.services.search import examples
+from retrieval.services.search.options import SearchOptions
 from retrieval.vision.regions import Box
 from retrieval.work import foreground, workers
 from retrieval.work.queues import Queue
@@ -39,16 +42,18 @@ class Command(base.Command):
         like, unlike = list(map(_example, options["like"], boxes)), list(map(_example, options["unlike"]))
         if not workers.alive(Queue.PICTURES).exists():
             foreground.finish_extraction(collection, terminal.progress_bar)
-        elif pending := progress.pending(collection).count():
+        elif pending := progress.pending_pictures(collection).count():
             self.stderr.write(
                 f"Pictures still being indexed, which may be missing from the results: {pending:,}."
             )
-        absent = learned.states().keys() - learned.ready_here()  # as when another machine did the indexing
+        absent = (
+            learned_models.get_enabled().keys() - learned_models.list_ready()
+        )  # as when another machine did the indexing
         if (files or like or wanted.text) and collection.features.filter(descriptor__in=absent).exists():
-            learned.fetch_enabled(terminal.progress_bar)
+            learned_models.fetch_enabled(terminal.progress_bar)
         if wanted.fold:
             foreground.run_job(
-                copies.current(collection, retry=True), "Looking for copies", terminal.progress_bar
+                copies.get_current_scan(collection, retry=True), "Looking for copies", terminal.progress_bar
             )
         for path in files or [""]:
             first = [_example(path, wanted.region)] if path else []
@@ -65,4 +70,4 @@ class Command(base.Command):
 
 def _example(path: str, box: Box | None = None) -> examples.Example:
     with Path(path).open("rb") as file:
-        return examples.from_bytes(path, single.read_picture(path, file), box)
+        return examples.from_bytes(path, reading.read_picture(path, file), box)

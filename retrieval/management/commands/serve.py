@@ -12,11 +12,14 @@ from django.core.servers.basehttp import get_internal_wsgi_application
 from django.db import connection
 
 from retrieval.errors import UserError
-from retrieval.services import accounts, demo, learned
+from retrieval.server import address, server
+from retrieval.services.access import accounts
+from retrieval.services.features import learned_models
+from retrieval.services.ingest import demo
 from retrieval.work import supervisor
 from retrieval.work.queues import Queue
 
-from .. import address, base, server, terminal
+from .. import base, terminal
 
 # Each way to say "every address", with one of them that a link can name.
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "*": "127.0.0.1", "::": "::1"}
@@ -65,7 +68,7 @@ class Command(base.Command):
 
 def _fetch_models() -> None:
     with closing(connection):
-        learned.fetch_enabled(terminal.progress_bar)
+        learned_models.fetch_enabled(terminal.progress_bar)
 
 
 def _listen(host: str, port: int) -> list[socket.socket]:

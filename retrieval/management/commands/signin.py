@@ -1,7 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from .. import address, base
+from retrieval.server import address
+
+from .. import base
 
 
 class Command(base.Command):

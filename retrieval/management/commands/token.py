@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from retrieval.services import accounts
+from retrieval.services.access import accounts
 
 from .. import base
 
@@ -15,7 +15,7 @@ class Command(base.Command):
         base.add_json(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        token = accounts.new_token(accounts.find_user(options["user"]), "command line")
+        token = accounts.create_token(accounts.find_user(options["user"]), "command line")
         if options["json"]:
             self.print_json({"token": token})
         else:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from retrieval.errors import UserError
-from retrieval.services.maintenance import verify
+from retrieval.services.verification import verify
 from retrieval.work import foreground
 
 from .. import base, terminal
@@ -20,7 +20,7 @@ class Command(base.Command):
     def handle(self, *args: Any, repair: bool, **options: Any) -> None:
         with terminal.progress_bar("Checking") as advance:
             findings = verify.check(repair, advance)
-        summary = verify.summary(findings)
+        summary = verify.summarise(findings)
         if summary["repaired"]:
             foreground.finish_extraction(None, terminal.progress_bar)
         if options["json"]:

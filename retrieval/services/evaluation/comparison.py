@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from retrieval.errors import ModelUnavailableError
+from retrieval.services import search
+from retrieval.services.catalogue import names
+from retrieval.services.search import choice
 
-from .. import choice, names, search
 from ..search import Hit, Search
 
 # Ours with and without a model, and each paper's own system.
@@ -47,4 +49,4 @@ def compare(searches: Sequence[Search], category: str) -> list[Row]:
 
 
 def _verdict(hit: Hit, category: str) -> bool | None:
-    return names.key(hit.category) == names.key(category) if hit.category and category else None
+    return names.make_key(hit.category) == names.make_key(category) if hit.category and category else None

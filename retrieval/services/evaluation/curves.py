@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from retrieval.files.charts import Chart, Line, pen
+from retrieval.reports.charts import Chart, Line, choose_pen
 from retrieval.vision.metrics import RECALL_LEVELS
 
 from .report import Report
@@ -23,12 +23,12 @@ KINDS = {
 }
 
 
-def drawn(report: Report, names: Sequence[str]) -> list[int]:
+def pick_methods(report: Report, names: Sequence[str]) -> list[int]:
     """The places of the named methods, or of all."""
     return sorted(set(map(report.method_place, names))) or list(range(len(report.methods)))
 
 
-def chart(report: Report, kind: Kind, methods: Sequence[str], category: int | None) -> Chart:
+def make_chart(report: Report, kind: Kind, methods: Sequence[str], category: int | None) -> Chart:
     """A method keeps its pen, whichever others are drawn."""
     title, curves = report.job.owner.name, [method["curves"] for method in report.methods]
     if category is not None:
@@ -37,8 +37,10 @@ def chart(report: Report, kind: Kind, methods: Sequence[str], category: int | No
     xs = RECALL_LEVELS.tolist() if kind.curve == "interpolated" else report.summary["depths"]
     lines = (
         Line(
-            report.methods[place]["title"], pen(place), tuple(zip(xs, curves[place][kind.curve], strict=True))
+            report.methods[place]["title"],
+            choose_pen(place),
+            tuple(zip(xs, curves[place][kind.curve], strict=True)),
         )
-        for place in drawn(report, methods)
+        for place in pick_methods(report, methods)
     )
     return Chart(title, kind.x_label, kind.y_label, tuple(lines))

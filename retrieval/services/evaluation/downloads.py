@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.utils.text import slugify
 
 from retrieval.errors import NotFoundError
-from retrieval.files import charts
+from retrieval.reports import charts
 
 from . import curves, tables
 from .rankings import TrecFiles
@@ -39,7 +39,7 @@ def download(
             chunks = TrecFiles(report).run(stem)
         case _, "svg" | "pdf" if stem in curves.KINDS:
             chunks = [
-                charts.draw(curves.chart(report, curves.KINDS[stem], methods, category), suffix, "print")
+                charts.draw(curves.make_chart(report, curves.KINDS[stem], methods, category), suffix, "print")
             ]
             if category is not None:
                 stem = f"{slugify(report.categories[category]['name'], allow_unicode=True)[:40]}-{stem}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from retrieval.errors import UserError
-from retrieval.files import trec
+from retrieval.reports import trec
 
 from . import runs
 from .report import Report
@@ -17,13 +17,13 @@ class TrecFiles:
 
     def __init__(self, report: Report) -> None:
         self._report, collection = report, report.job.owner
-        self._refuse(runs.outdated(report.job))
+        self._refuse(runs.describe_outdated(report.job))
         names = [method["name"] for method in report.methods]
         self._trial = Trial(collection, report.options.model_copy(update={"methods": names}))
         rows = collection.images.live().values_list("id", "name", "sha256").iterator(5000)
         pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
         collection.refresh_from_db()
-        self._refuse(runs.outdated(report.job))
+        self._refuse(runs.describe_outdated(report.job))
         if [each["descriptors"] for each in report.methods] != [m.descriptors for m in self._trial.methods]:
             self._refuse("A model has been turned on or off.")
         self._names = np.array(trec.identifiers([pictures[pk] for pk in self._trial.ids.tolist()]), object)

@@ -17,7 +17,7 @@ class Report:
     def __init__(self, job: Job) -> None:
         if job.state != Job.State.DONE:
             raise UserError(f"Evaluation {job.pk} has no figures: its state is “{job.state}”.")
-        self.job, self.options = job, runs.options_of(job)
+        self.job, self.options = job, runs.get_options(job)
         self.summary: Summary = self._read("summary")[0]
         self.methods, self.categories = self.summary["methods"], self.summary["categories"]
 

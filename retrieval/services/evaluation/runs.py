@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 
 from retrieval.errors import NotFoundError, UserError
 from retrieval.models import Collection, Job
-from retrieval.services import categories, choice
+from retrieval.services.catalogue import categories
+from retrieval.services.search import choice
 from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.methods import AUTO_CHOICES, all_methods
 from retrieval.work import jobs
@@ -19,36 +20,36 @@ from .options import EvaluationOptions
 KIND = "evaluation"
 
 
-def obstacle(collection: Collection) -> str:
+def find_obstacle(collection: Collection) -> str:
     """Why the collection cannot be evaluated, or "" if it can."""
-    return trial.find_obstacle([category.images for category in categories.sizes(collection)])
+    return trial.find_obstacle([category.images for category in categories.list_sizes(collection)])
 
 
 def start(collection: Collection, options: EvaluationOptions) -> Job:
     names = list(dict.fromkeys(options.methods)) or [method.name for method in choice.list_methods()]
     for name in names:
         choice.choose_method(collection, name)
-    if reason := obstacle(collection):
+    if reason := find_obstacle(collection):
         raise UserError(reason)
     return jobs.start(KIND, collection, **options.model_dump() | {"methods": names}, edition=_edition(names))
 
 
 @jobs.register(KIND)
 def evaluate(job: Job, progress: jobs.Progress) -> Figures:
-    return scoring.score(trial.Trial(job.owner, options_of(job)), progress)
+    return scoring.score(trial.Trial(job.owner, get_options(job)), progress)
 
 
-def options_of(job: Job) -> EvaluationOptions:
+def get_options(job: Job) -> EvaluationOptions:
     return EvaluationOptions.model_validate(job.params)
 
 
-def of(collection: Collection) -> QuerySet[Job]:
+def list_runs(collection: Collection) -> QuerySet[Job]:
     """The newest first, without their figures."""
     return collection.jobs.filter(kind=KIND).defer("result")
 
 
 def find(collection: Collection, job_id: int) -> Job:
-    job = of(collection).filter(pk=job_id).first()
+    job = list_runs(collection).filter(pk=job_id).first()
     if job is None:
         raise NotFoundError(f"{collection} has no evaluation {job_id}.")
     return job
@@ -60,7 +61,7 @@ def delete(job: Job) -> None:
     Job.objects.filter(pk=job.pk).delete()
 
 
-def outdated(job: Job) -> str:
+def describe_outdated(job: Job) -> str:
     """What has changed since the figures were measured, or "" if nothing has."""
     if job.state != Job.State.DONE:
         return ""

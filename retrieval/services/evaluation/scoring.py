@@ -98,7 +98,7 @@ def _method(
         title=method.title,
         descriptors=method.descriptors,
         scores=_mean(whole.scores, 12),
-        margins=margins(whole.scores).round(6).tolist(),
+        margins=compute_margins(whole.scores).round(6).tolist(),
         milliseconds=round(1000 * float(np.median(whole.seconds)), 3),
         curves=whole.curves(6),
     )
@@ -151,7 +151,7 @@ def _greatest(values: Scores | Ids, most: int) -> Ids:
     return places[np.argsort(-values[places], kind="stable")[:most]]
 
 
-def margins(scores: Scores) -> Scores:
+def compute_margins(scores: Scores) -> Scores:
     """Half the width of Student's 95% interval for the mean of each column. One row says nothing."""
     from scipy.special import stdtrit
 

@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from retrieval.files.latex import Bold, write_latex
-from retrieval.files.tables import write_csv
+from retrieval.files.sheets.tables import write_csv
+from retrieval.reports.latex import Bold, write_latex
 
 from .report import Report
 
 
-def printed(scores: Sequence[float]) -> list[str]:
+def format_scores(scores: Sequence[float]) -> list[str]:
     """To three places, with the best of several in bold."""
     texts = [f"{score:.3f}" for score in scores]
     best = max(texts) if len(set(texts)) > 1 else None
     return [Bold(text) if text == best else text for text in texts]
 
 
-def by_method(scores: Sequence[Sequence[float]]) -> list[tuple[str, ...]]:
+def format_rows(scores: Sequence[Sequence[float]]) -> list[tuple[str, ...]]:
     """Each method's scores as printed, with the best of each measure in bold."""
-    return list(zip(*map(printed, zip(*scores, strict=True)), strict=True))
+    return list(zip(*map(format_scores, zip(*scores, strict=True)), strict=True))
 
 
 def methods_csv(report: Report) -> Iterator[str]:
@@ -37,7 +37,7 @@ def methods_csv(report: Report) -> Iterator[str]:
 
 def methods_latex(report: Report) -> Iterator[str]:
     """Only mAP has its interval, since a page is too narrow for them all."""
-    texts = by_method([method["scores"] for method in report.methods])
+    texts = format_rows([method["scores"] for method in report.methods])
     rows = [
         [method["title"], first, f"± {method['margins'][0]:.3f}", *others, f"{method['milliseconds']:.1f}"]
         for method, (first, *others) in zip(report.methods, texts, strict=True)
@@ -60,9 +60,9 @@ def categories_csv(report: Report, measure: int) -> Iterator[str]:
 
 def categories_latex(report: Report, measure: int) -> Iterator[str]:
     rows = [
-        [category["name"], *printed([each[measure] for each in scores])]
+        [category["name"], *format_scores([each[measure] for each in scores])]
         for category, scores in zip(report.categories, report.scores, strict=True)
     ]
-    rows.append(["All queries", *printed([each["scores"][measure] for each in report.methods])])
+    rows.append(["All queries", *format_scores([each["scores"][measure] for each in report.methods])])
     note = f"{report.job.owner}, {report.options.measures[measure].label}: {report.protocol}"
     return write_latex(["Category", *(each["name"] for each in report.methods)], rows, note)

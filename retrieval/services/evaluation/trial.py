@@ -10,11 +10,11 @@ import numpy as np
 from retrieval import index
 from retrieval.errors import UserError
 from retrieval.models import Collection
+from retrieval.services.search import choice
 from retrieval.vision import ranking
 from retrieval.vision.method import Method
 from retrieval.vision.ranking import ArraySpace, Ids, Query, Space
 
-from .. import choice
 from .options import SAMPLE_ABOVE, SAMPLED_QUERIES, EvaluationOptions
 
 

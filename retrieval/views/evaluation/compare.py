@@ -4,11 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from retrieval.models import Collection
-from retrieval.services import choice, search
-from retrieval.services.accounts import Role
+from retrieval.services import search
+from retrieval.services.access.accounts import Role
 from retrieval.services.evaluation import comparison
+from retrieval.services.search import choice
 
-from ..base import numbers, page
+from ..base import page, whole_numbers
 from ..ranking import limit_parallel_searches, render_if_loading
 from ..search import parse_search, request_copy_scan
 
@@ -18,7 +19,7 @@ LENGTHS = (10, 20, 50)
 @page(Role.VIEWER)
 @limit_parallel_searches()
 def compare(request: HttpRequest, collection: Collection) -> HttpResponse:
-    length = min([*numbers(request.GET, "k"), LENGTHS[0]][0], LENGTHS[-1])
+    length = min([*whole_numbers(request.GET, "k"), LENGTHS[0]][0], LENGTHS[-1])
     asked = parse_search(request, collection, k=length, offset=0)
     if not asked.like:
         context = {"collection": collection, "samples": search.pick_samples(collection)}

@@ -3,14 +3,14 @@
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.views.decorators.cache import cache_control
 
-from retrieval.files import charts
 from retrieval.models import Collection
-from retrieval.services.accounts import Role
+from retrieval.reports import charts
+from retrieval.services.access.accounts import Role
 from retrieval.services.evaluation import curves, downloads, runs
 from retrieval.services.evaluation.report import Report
 from retrieval.transfers import attachment
 
-from ..base import numbers, page
+from ..base import page, whole_numbers
 
 # Matplotlib styles its elements inline, which the pages' own policy forbids.
 _CHART_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
@@ -23,7 +23,7 @@ def chart(
 ) -> HttpResponse:
     if kind not in curves.KINDS or look not in ("light", "dark"):
         raise Http404
-    drawing = curves.chart(Report(runs.find(collection, job_id)), curves.KINDS[kind], *_shown(request))
+    drawing = curves.make_chart(Report(runs.find(collection, job_id)), curves.KINDS[kind], *_shown(request))
     return HttpResponse(charts.draw(drawing, "svg", look), charts.MEDIA_TYPES["svg"], headers=_CHART_POLICY)
 
 
@@ -35,4 +35,4 @@ def download(request: HttpRequest, collection: Collection, job_id: int, name: st
 
 
 def _shown(request: HttpRequest) -> tuple[list[str], int | None]:
-    return request.GET.getlist("method"), next(iter(numbers(request.GET, "category")), None)
+    return request.GET.getlist("method"), next(iter(whole_numbers(request.GET, "category")), None)

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from retrieval.files.latex import Bold
+from retrieval.reports.latex import Bold
 from retrieval.services.evaluation import tables
 from retrieval.services.evaluation.report import Report
 
@@ -18,7 +18,7 @@ PAGE_SIZE = 60
 SHADES = 10
 
 
-def of(request: HttpRequest, report: Report) -> dict[str, Any]:
+def make_heat_map(request: HttpRequest, report: Report) -> dict[str, Any]:
     """`order` is "name", "mean", or the method whose hardest categories come first."""
     measure = report.measure_place(request.GET.get("measure", "map"))
     order = request.GET.get("order", "mean")
@@ -49,6 +49,6 @@ def _cells(report: Report, place: int, scores: list[float]) -> SafeString:
     cell = '<td class="heat-{}{}"><a href="categories/{}/?of={}" tabindex="-1">{}</a></td>'
     cells = (
         (round(score * SHADES), " best" * isinstance(text, Bold), place, method["name"], text)
-        for method, score, text in zip(report.methods, scores, tables.printed(scores), strict=True)
+        for method, score, text in zip(report.methods, scores, tables.format_scores(scores), strict=True)
     )
     return format_html_join("", cell, cells)

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from retrieval.files.charts import pen
-from retrieval.files.latex import Bold
 from retrieval.models import Collection, Image, Job
-from retrieval.services.accounts import Role
+from retrieval.reports.charts import choose_pen
+from retrieval.reports.latex import Bold
+from retrieval.services.access.accounts import Role
 from retrieval.services.evaluation import curves, runs, tables
 from retrieval.services.evaluation.report import Report
 from retrieval.work import workers
@@ -27,7 +27,7 @@ def evaluation(request: HttpRequest, collection: Collection, job_id: int) -> Htt
         return render(request, "evaluation/unfinished.html", context)
     report = Report(job)
     rows = _method_rows(report, [method["scores"] for method in report.methods], intervals=True)
-    context = _shared(request, report) | {"rows": rows, "heat": heat_map.of(request, report)}
+    context = _shared(request, report) | {"rows": rows, "heat": heat_map.make_heat_map(request, report)}
     return render(request, "evaluation/report.html", context)
 
 
@@ -59,15 +59,17 @@ def category(request: HttpRequest, collection: Collection, job_id: int, place: i
 
 def _shared(request: HttpRequest, report: Report, **chart_options: int) -> dict[str, Any]:
     picked = request.GET.getlist("method")
-    drawn = curves.drawn(report, picked)
+    drawn = curves.pick_methods(report, picked)
     return {
         "collection": report.job.owner,
         "job": report.job,
         "report": report,
-        "outdated": runs.outdated(report.job),
+        "outdated": runs.describe_outdated(report.job),
         "kinds": curves.KINDS,
         "picked": picked,
-        "legend": [(method, pen(place), place in drawn) for place, method in enumerate(report.methods)],
+        "legend": [
+            (method, choose_pen(place), place in drawn) for place, method in enumerate(report.methods)
+        ],
         "chart_query": urlencode({"method": picked, **chart_options}, doseq=True),
     }
 
@@ -75,7 +77,7 @@ def _shared(request: HttpRequest, report: Report, **chart_options: int) -> dict[
 def _method_rows(report: Report, scores: list[list[float]], intervals: bool) -> list[dict[str, Any]]:
     """The best method first. `bar` is its mAP and the ends of that figure's interval, in per cent."""
     rows: list[dict[str, Any]] = []
-    for method, own, texts in zip(report.methods, scores, tables.by_method(scores), strict=True):
+    for method, own, texts in zip(report.methods, scores, tables.format_rows(scores), strict=True):
         margins = method["margins"] if intervals else [0] * len(own)
         bar = (100 * min(max(own[0] + side * margins[0], 0), 1) for side in (0, -1, 1))
         cells = [(text, isinstance(text, Bold), margin) for text, margin in zip(texts, margins, strict=True)]

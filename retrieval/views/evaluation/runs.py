@@ -7,10 +7,10 @@ from django.shortcuts import redirect, render
 
 from retrieval.errors import UserError
 from retrieval.models import Collection
-from retrieval.services import choice
-from retrieval.services.accounts import Role
+from retrieval.services.access.accounts import Role
 from retrieval.services.evaluation import runs
 from retrieval.services.evaluation.options import SAMPLE_ABOVE, EvaluationOptions
+from retrieval.services.search import choice
 
 from ..base import page, page_number
 
@@ -37,7 +37,7 @@ def start(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.EDITOR, "POST")
 def again(request: HttpRequest, collection: Collection, job_id: int) -> HttpResponse:
-    job = runs.start(collection, runs.options_of(runs.find(collection, job_id)))
+    job = runs.start(collection, runs.get_options(runs.find(collection, job_id)))
     return redirect("evaluation", collection.slug, job.pk)
 
 
@@ -49,12 +49,12 @@ def delete(request: HttpRequest, collection: Collection, job_id: int) -> HttpRes
 
 
 def _list(request: HttpRequest, collection: Collection, ticked: list[str], error: str = "") -> HttpResponse:
-    listed = Paginator(runs.of(collection), PAGE_SIZE).get_page(1 if error else page_number(request))
+    listed = Paginator(runs.list_runs(collection), PAGE_SIZE).get_page(1 if error else page_number(request))
     context = {
         "collection": collection,
         "page": listed,
-        "runs": [(job, runs.outdated(job)) for job in listed],
-        "obstacle": runs.obstacle(collection),
+        "runs": [(job, runs.describe_outdated(job)) for job in listed],
+        "obstacle": runs.find_obstacle(collection),
         "methods": choice.list_methods(),
         "ticked": ticked,
         "typed": request.POST,

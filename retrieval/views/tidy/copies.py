@@ -9,15 +9,15 @@ from django.views.decorators.cache import cache_control
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import renditions
-from retrieval.services.accounts import Role
-from retrieval.services.tidy import copies, scans
-from retrieval.services.tidy.binning import BinCopies
+from retrieval.services.access.accounts import Role
+from retrieval.services.curation import copies, scans
+from retrieval.services.curation.binning import BinCopies
+from retrieval.storage import renditions
 from retrieval.transfers import original_download
 from retrieval.vision import decoding
 
 from .. import changes
-from ..base import numbers, page, page_number
+from ..base import page, page_number, whole_numbers
 from .choices import pack_ids, read_choices, read_ids
 from .scans import GROUPS_A_PAGE, SHOWN_OF_A_GROUP, render_scan
 
@@ -29,11 +29,11 @@ FULL_SIZE_PIXELS = 64_000_000
 def review(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
         return changes.make(request, collection, _ticked(request, collection))
-    job = scans.latest(collection, copies.KIND)
-    if wanted := numbers(request.GET, "group"):
+    job = scans.get_latest(collection, copies.KIND)
+    if wanted := whole_numbers(request.GET, "group"):
         return _compare(request, job, wanted[0])
     paging = Paginator(copies.group_ids(collection), GROUPS_A_PAGE).get_page(page_number(request))
-    groups, redundant = copies.groups(collection, paging), set(copies.redundant_ids(collection))
+    groups, redundant = copies.list_groups(collection, paging), set(copies.redundant_ids(collection))
     return render_scan(
         request,
         job,
@@ -63,11 +63,11 @@ def _compare(request: HttpRequest, job: Job, group_id: int) -> HttpResponse:
     ids = list(copies.group_ids(job.owner))
     if group_id not in ids:
         return redirect(request.path)
-    place, [group] = ids.index(group_id), copies.groups(job.owner, [group_id])
+    place, [group] = ids.index(group_id), copies.list_groups(job.owner, [group_id])
     paging = Paginator(group.images, SHOWN_OF_A_GROUP).get_page(page_number(request))
     # The one to keep is on every page, to hold the others against.
     images = list(dict.fromkeys([group.images[0], *paging]))
-    wanted, redundant = numbers(request.GET, "show"), {image.pk for image in group.redundant}
+    wanted, redundant = whole_numbers(request.GET, "show"), {image.pk for image in group.redundant}
     return render_scan(
         request,
         job,

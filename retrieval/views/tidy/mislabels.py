@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services.accounts import Role
-from retrieval.services.changes import LabelEach
-from retrieval.services.tidy import mislabels, scans
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue.changes import LabelEach
+from retrieval.services.curation import mislabels, scans
 
 from .. import changes
 from ..base import page, page_number
@@ -24,10 +24,10 @@ def review(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "POST":
         job = shown_scan(request, collection, mislabels.KIND)
         return changes.make(request, collection, _accepted(request, job))
-    job = scans.latest(collection, mislabels.KIND)
-    paging = Paginator(mislabels.open_rows(job), SUSPECTS_A_PAGE).get_page(page_number(request))
+    job = scans.get_latest(collection, mislabels.KIND)
+    paging = Paginator(mislabels.list_open_rows(job), SUSPECTS_A_PAGE).get_page(page_number(request))
     rows = list(paging)
-    suspects = list(zip(map(_field, rows), mislabels.suspects(job, rows), strict=True))
+    suspects = list(zip(map(_field, rows), mislabels.describe_suspects(job, rows), strict=True))
     return render_scan(request, job, "mislabels", page=paging, suspects=suspects)
 
 
@@ -38,8 +38,8 @@ def _field(row: Sequence) -> str:
 
 def _accepted(request: HttpRequest, job: Job) -> LabelEach:
     chosen = read_choices(request) if "all" in request.POST else request.POST
-    rows = [row for row in mislabels.open_rows(job) if chosen.get(_field(row))]
+    rows = [row for row in mislabels.list_open_rows(job) if chosen.get(_field(row))]
     if not rows:
         raise UserError("Nothing was labelled: no picture was ticked that still has the label shown.")
-    wanted = {each.id: each.likelier for each in mislabels.suspects(job, rows)}
+    wanted = {each.id: each.likelier for each in mislabels.describe_suspects(job, rows)}
     return LabelEach(categories=wanted, expected={pk: own for pk, own, *_ in rows})

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Image, Job
-from retrieval.services import names
-from retrieval.services.accounts import Role
-from retrieval.services.changes import LabelEach
-from retrieval.services.tidy import proposals, scans
+from retrieval.services.access.accounts import Role
+from retrieval.services.catalogue import names
+from retrieval.services.catalogue.changes import LabelEach
+from retrieval.services.curation import proposals, scans
 
 from .. import changes
 from ..base import page, page_number
@@ -24,8 +24,8 @@ from .scans import GROUPS_A_PAGE, SHOWN_OF_A_GROUP, render_scan, shown_scan
 def review(request: HttpRequest, collection: Collection, kind: str) -> HttpResponse:
     if request.method == "POST":
         return changes.make(request, collection, _accepted(request, shown_scan(request, collection, kind)))
-    job = scans.latest(collection, kind)
-    found = proposals.open_proposals(job)
+    job = scans.get_latest(collection, kind)
+    found = proposals.list_open_proposals(job)
     list_url = ""
     paging: Page
     if key := request.GET.get("group"):
@@ -55,10 +55,10 @@ def _accepted(request: HttpRequest, job: Job) -> LabelEach:
     """Of the groups that the button stands for, the pictures that the page offered and are still ticked."""
     chosen, offered = read_choices(request), read_ids(request, "offered")
     wanted: dict[int, str] = {}
-    for each in proposals.open_proposals(job):
+    for each in proposals.list_open_proposals(job):
         field = f"name-{each.key}"
         meant = "all" in request.POST or (field in request.POST and chosen.get("only", each.key) == each.key)
-        if meant and (name := names.tidy(chosen.get(field, each.category))):
+        if meant and (name := names.clean(chosen.get(field, each.category))):
             wanted |= {pk: name for pk in each.ids if pk in offered and chosen.get(f"{each.key}-{pk}", "on")}
     if not wanted:
         raise UserError("Nothing was labelled: a picture needs a tick and a category, and no label yet.")

@@ -8,11 +8,11 @@ from django.utils.cache import add_never_cache_headers
 
 from retrieval.errors import UserError
 from retrieval.models import Collection, Job
-from retrieval.services import progress
-from retrieval.services.accounts import Role
-from retrieval.services.tidy import KINDS, copies, scans
+from retrieval.services.access.accounts import Role
+from retrieval.services.curation import KINDS, copies, scans
+from retrieval.services.features import progress
 
-from ..base import back, numbers, page
+from ..base import page, redirect_back, whole_numbers
 
 GROUPS_A_PAGE = 20
 # Of a group in a list of groups. Its own page shows them all.
@@ -31,8 +31,8 @@ def start(request: HttpRequest, collection: Collection) -> HttpResponse:
 def look_again(request: HttpRequest, collection: Collection, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise Http404
-    scans.again(collection, kind)
-    return back(request)
+    scans.restart(collection, kind)
+    return redirect_back(request)
 
 
 def render_scan(request: HttpRequest, job: Job, template: str, **context: Any) -> HttpResponse:
@@ -42,9 +42,9 @@ def render_scan(request: HttpRequest, job: Job, template: str, **context: Any) -
     """
     collection = job.owner
     outdated = scans.is_outdated(job, reads_labels=job.kind != copies.KIND)
-    indexing = progress.pending(collection).exists()
+    indexing = progress.pending_pictures(collection).exists()
     if outdated and not indexing and job.state == Job.State.DONE and not context["page"]:
-        job = scans.again(collection, job.kind)
+        job = scans.restart(collection, job.kind)
     context |= {"collection": collection, "job": job, "outdated": outdated, "indexing": indexing}
     response = render(request, f"tidy/{template}.html", context)
     add_never_cache_headers(response)  # Back, too, shows things as they are.
@@ -53,7 +53,7 @@ def render_scan(request: HttpRequest, job: Job, template: str, **context: Any) -
 
 def shown_scan(request: HttpRequest, collection: Collection, kind: str) -> Job:
     """The scan that a form was made from, which need not be the latest."""
-    if job := collection.jobs.filter(kind=kind, pk__in=numbers(request.POST, "job")).first():
+    if job := collection.jobs.filter(kind=kind, pk__in=whole_numbers(request.POST, "job")).first():
         return job
     raise UserError(
         "The collection has been looked at again since. Nothing was changed: check this new list."

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from retrieval.services.tidy.proposals import GROUPS, SUGGESTIONS
+from retrieval.services.curation.proposals import GROUPS, SUGGESTIONS
 
 from . import copies, mislabels, proposals, scans
 

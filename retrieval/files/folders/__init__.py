@@ -1,0 +1,1 @@
+"""Folders and ZIPs as streams of named files."""

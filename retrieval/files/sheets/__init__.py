@@ -1,0 +1,1 @@
+"""CSV files, and the labels in them."""

@@ -1,0 +1,134 @@
+"""Giving each row of a label file to the picture that it means."""
+
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from retrieval import limits
+from retrieval.errors import UserError
+
+from ...folders.names import clean_name, is_tail
+from ...questions import Choice, QuestionError, shorten, show_sample
+from .lookup import Lookup, Picture, fold
+from .sheet import LabelRow, Sheet
+
+LISTED_PROBLEMS = 100
+_OFFERED_FOLDERS = 30
+
+
+@dataclass(frozen=True)
+class Problem:
+    line: int
+    name: str
+    reason: str
+
+
+@dataclass
+class Matches:
+    """The category of each picture's id, the first rows that were not used, and the count of all such."""
+
+    categories: dict[int, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    unused: int = 0
+
+    def leave_out(self, row: LabelRow, reason: str) -> None:
+        self.unused += 1
+        if len(self.problems) < LISTED_PROBLEMS or row.line < self.problems[-1].line:
+            insort(
+                self.problems,
+                Problem(row.line, shorten(row.name, 200), reason),
+                key=lambda problem: problem.line,
+            )
+            del self.problems[LISTED_PROBLEMS:]
+
+
+@dataclass(slots=True)
+class _Claim:
+    """The row that names a picture most exactly, and one as exact that disagrees with it."""
+
+    looseness: int
+    row: LabelRow
+    rival: LabelRow | None = None
+
+
+def match_sheet(sheet: Sheet, pictures: Iterable[Picture], absent: Container[int] = ()) -> Matches:
+    """Matches rows to pictures, each by the strictest rule that finds any. A sheet of no use is refused.
+
+    Of rows that disagree about a picture, the one that names it most exactly counts; if they are level, none.
+    `absent` pictures get no label, but their rows do not go on to a namesake.
+    """
+    lookup, matches = Lookup(pictures, absent), Matches()
+    claims: dict[int, _Claim] = {}
+    for row in sheet.rows():
+        looseness, ids = _find(lookup, row, sheet.folder)
+        if len(ids) > 1:
+            matches.leave_out(row, f"{len(ids):,} pictures match this name.")
+        elif not ids:
+            matches.leave_out(row, f"No picture has this name{' and sha256' if row.sha256 else ''}.")
+        elif ids[0] in absent:
+            matches.leave_out(row, "This picture is in the bin or was set aside.")
+        elif len(row.category.strip()) > limits.TITLE_LENGTH:
+            matches.leave_out(row, f"Its category has more than {limits.TITLE_LENGTH} characters.")
+        else:
+            new = _Claim(looseness, row)
+            claims[ids[0]] = _settle(claims.get(ids[0], new), new, matches)
+    for picture, claim in claims.items():
+        if claim.rival:
+            matches.leave_out(claim.row, _contradicted(claim.rival))
+        else:
+            matches.categories[picture] = claim.row.category
+    if not matches.categories:
+        raise _explain_no_match(sheet, lookup, matches)
+    return matches
+
+
+def _find(lookup: Lookup, row: LabelRow, folder: str) -> tuple[int, list[int]]:
+    """With a `folder`, only the rows within it count, by their paths from there on."""
+    if not folder:
+        return lookup.find(row.name, row.sha256)
+    parts, wanted = clean_name(row.name).split("/"), fold(clean_name(folder))
+    depths = range(1, min(len(parts), limits.FOLDER_DEPTH))
+    depth = next((n for n in depths if is_tail(wanted, fold("/".join(parts[:n])))), None)
+    return lookup.find("/".join(parts[depth:]), row.sha256) if depth else (0, [])
+
+
+def _settle(old: _Claim, new: _Claim, matches: Matches) -> _Claim:
+    """Which of two claims to one picture stands. A row that disagrees with it is left out."""
+    winner, loser = (new, old) if new.looseness < old.looseness else (old, new)
+    if fold(loser.row.category) != fold(winner.row.category):
+        matches.leave_out(loser.row, _contradicted(winner.row))
+        if loser.looseness == winner.looseness:
+            winner.rival = winner.rival or loser.row
+    return winner
+
+
+def _contradicted(other: LabelRow) -> str:
+    return f"Line {other.line} gives this picture another category."
+
+
+def _explain_no_match(sheet: Sheet, lookup: Lookup, matches: Matches) -> UserError:
+    """Asks for the folder where rows would find their pictures if it were left off."""
+    if not matches.problems:
+        return UserError("The CSV file has a header, but no rows.")
+    within = defaultdict(list)
+    for row in islice((row for row in sheet.rows() if "/" in row.name or "\\" in row.name), 20_000):
+        folder, _, file = clean_name(row.name).rpartition("/")
+        ids = lookup.find(file, row.sha256)[1]
+        if folder and len(ids) == 1 and not lookup.find(row.name, row.sha256)[1]:
+            within[folder].append(f"{lookup.names[ids[0]]} → {row.category}")
+    if within:
+        likeliest = sorted(within, key=lambda folder: -len(within[folder]))[:_OFFERED_FOLDERS]
+        return QuestionError(
+            "No row matches a picture: the rows name folders that the pictures' names lack."
+            " Which of them, if any, are these pictures from?",
+            "folder",
+            [
+                Choice(each, each, show_sample(within[each]))
+                for each in likeliest
+                if len(each) <= limits.NAME_LENGTH
+            ],
+        )
+    examples = " ".join(f"Line {each.line}, {each.name!r}: {each.reason}" for each in matches.problems[:3])
+    return UserError(f"No row matches a picture ({matches.unused:,} tried). {examples}")

@@ -1,0 +1,86 @@
+"""CSV as spreadsheets read and write it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from types import SimpleNamespace
+from typing import NamedTuple
+
+from retrieval import limits
+from retrieval.errors import UserError
+
+from ..text import decode_text
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DELIMITERS = ",;\t|"
+_SAMPLE_ROWS = 200
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+", re.DOTALL)
+_LINE_LENGTH = 1_000_000
+# A cell that a spreadsheet could run or a reader would trim, or that looks like one already guarded.
+_NEEDS_GUARD = re.compile(r"'*[\s=+\-@＝＋－＠]|.*+(?<=\s)", re.DOTALL)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """Lines to be sent as UTF-8. Text that could run as a formula gets an apostrophe in front."""
+    # All text is quoted, since some spreadsheets also split at semicolons and tabs.
+    # `writerow` returns what `write` does, which here is the line itself.
+    writer = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC)
+    yield "\ufeff" + writer.writerow(map(_guard, header))
+    for row in rows:
+        yield writer.writerow(map(_guard, row))
+
+
+def _guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell
+
+
+def read_csv(data: bytes, is_expected: Callable[[str], bool], encoding: str = "") -> Iterator[Row]:
+    """The rows that are not blank, their cells trimmed and without the apostrophes of `write_csv`.
+
+    The delimiter is the one that a `sep=` line names, else the one that splits off most expected cells.
+    """
+    if len(data) > limits.CSV_BYTES:
+        raise UserError(f"The CSV file is larger than {limits.CSV_BYTES // limits.MB} MB.")
+    if data.startswith(_WORKBOOKS):
+        raise UserError("This is a workbook or an archive, not a CSV file: save the sheet as CSV UTF-8.")
+    text = decode_text(data, encoding)
+    if hint := re.match(r'"?sep=([^\w"\r\n])[^\r\n]*', text, re.IGNORECASE):
+        return _parse(text[hint.end() :], hint[1], strict=True)
+
+    def count_splits(delimiter: str) -> tuple[int, int]:
+        rows = islice(_parse(text[:100_000], delimiter, strict=False), _SAMPLE_ROWS)
+        split = [row.cells for row in rows if len(row.cells) > 1]
+        return sum(any(map(is_expected, cells)) for cells in split), len(split)
+
+    return _parse(text, max(_DELIMITERS, key=count_splits), strict=True)
+
+
+def _parse(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
+    reader = csv.reader(_split_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for record in reader:
+            cells = [_unguard(cell) for cell in record]
+            if any(cells):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"Line {line} is not valid CSV ({error}): check its quotation marks.") from error
+
+
+def _split_lines(text: str) -> Iterator[str]:
+    """One at a time: StringIO would copy the text, at four bytes a letter."""
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if line.end() - line.start() > _LINE_LENGTH:
+            raise UserError(f"Line {number} has more than {_LINE_LENGTH:,} characters.")
+        yield line[0]
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell, 1) else cell.strip()

@@ -1,0 +1,1 @@
+"""Results in forms fit to publish: charts, LaTeX tables and TREC files. No Django."""

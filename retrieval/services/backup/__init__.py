@@ -1,0 +1,1 @@
+"""Writing a backup, and restoring one."""

@@ -1,0 +1,189 @@
+"""Adds what a backup holds and this installation lacks. Run again, it goes on where it stopped."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import BinaryIO
+
+import numpy as np
+
+from retrieval.files.backup import records
+from retrieval.files.backup.reading import DamagedBackupError, Reader
+from retrieval.models import Collection, Feature, Image, LooseFile
+from retrieval.models.images import FeatureRow
+from retrieval.services.catalogue import categories, changes, names
+from retrieval.services.features import learned_models, upgrades
+from retrieval.storage import damage, originals, renditions
+from retrieval.storage.damage import Fault
+from retrieval.vision.decoding.header import MEDIA_TYPES
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.encoders import MODELS
+from retrieval.work.jobs import Progress
+
+from . import backup_collections, backup_evaluations, backup_users, export
+
+# A picture's vectors by descriptor.
+Vectors = dict[str, bytes]
+
+
+@dataclass
+class Report(backup_users.Report):
+    collections: list[str] = field(default_factory=list)
+    # Collections that have another name here: the backup's name, and this one.
+    renamed: dict[str, str] = field(default_factory=dict)
+    added: int = 0
+    skipped: int = 0
+    evaluations: int = 0
+    without_original: int = 0
+    # The first of those.
+    without_original_names: list[str] = field(default_factory=list)
+
+    def describe(self) -> list[str]:
+        """What the restore did."""
+        return [
+            f"Pictures: {self.added:,} restored, {self.skipped:,} already there. "
+            f"Evaluations: {self.evaluations:,}. Users: {self.users:,}. Tokens: {self.tokens:,}.",
+            *(f"The collection “{old}” is “{new}” here." for old, new in self.renamed.items()),
+            *(f"The user {old} is {new} here." for old, new in self.renamed_users.items()),
+            *(f"{name} signs in as before, not with the backup’s password." for name in self.kept_passwords),
+        ]
+
+    def describe_gaps(self) -> list[str]:
+        """What the backup lacks, and what was left in it."""
+        lines = export.describe_lacking(self.without_original_names, self.without_original)
+        if self.withheld_users:
+            lines.append(
+                f"This installation is in use, so the access of {', '.join(self.withheld_users)} was not "
+                "restored. To add it, restore again with users and tokens (--with-users)."
+            )
+        return lines
+
+
+def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, signed_in: str = "") -> Report:
+    """The first half of the progress is the check, during which nothing changes.
+
+    `with_users` adds users and tokens even to an installation in use. `signed_in` names a user whose
+    session must go on.
+    """
+    reader = Reader(file)
+    manifest, report = reader.manifest, Report()
+    done, total = 0, 2 * sum(len(record.parts) for record in manifest.collections)
+    keys = {names.make_key(record.name) for record in manifest.collections} - {""}
+    if len(keys) < len(manifest.collections):
+        raise DamagedBackupError(records.MANIFEST, "has a collection without a name of its own")
+    for record in manifest.collections:
+        for checksum in record.evaluations:
+            backup_evaluations.check(reader.evaluation(checksum), checksum)
+        for checksum in record.parts:
+            _check(reader, checksum)
+            progress(done := done + 1, total)
+
+    # Users first: once it has a collection, the installation is no longer new.
+    backup_users.load(manifest.users, report, with_users, signed_in)
+    for name in MODELS.keys() & manifest.models:
+        upgrades.switch_model(name, on=True)
+    targets = backup_collections.find_or_create(manifest.collections)
+    for record, collection in zip(manifest.collections, targets, strict=True):
+        report.collections.append(collection.slug)
+        if collection.name != record.name:
+            report.renamed[record.name] = collection.name
+        with changes.in_order(collection):
+            categories.get_or_create_ids(collection, record.categories)
+        for checksum in record.parts:
+            _restore_part(reader, reader.part(checksum), collection, report)
+            progress(done := done + 1, total)
+        report.evaluations += backup_evaluations.load(reader, record, collection)
+    return report
+
+
+def _check(reader: Reader, checksum: str) -> None:
+    part = reader.part(checksum)
+    list(reader.vectors(part))
+    if any(picture.format not in MEDIA_TYPES for picture in part.pictures):
+        raise DamagedBackupError(records.part_entry(checksum), "names a picture format that is not known")
+    for sha256 in _files(part):
+        reader.original(sha256)
+
+
+def _files(part: records.Part) -> list[str]:
+    """In the order in which the archive holds them."""
+    return list(dict.fromkeys(picture.sha256 for picture in part.pictures if picture.has_original))
+
+
+def _restore_part(reader: Reader, part: records.Part, collection: Collection, report: Report) -> None:
+    notes = originals.mark_unreferenced(_files(part), keep=timedelta(hours=12))
+    for sha256 in _files(part):
+        stored = damage.read_verified(sha256)
+        if stored is Fault.ALTERED:
+            damage.quarantine(originals.path(sha256))
+        if isinstance(stored, Fault):
+            originals.write(sha256, reader.original(sha256))
+    arrivals = list(zip(part.pictures, _usable_vectors(reader, part), strict=True))
+    with changes.in_order(collection):
+        added = _insert(
+            collection, arrivals, renditions.CHANGED_FORMATS if reader.manifest.version == 1 else ()
+        )
+        LooseFile.objects.filter(id__in=notes).delete()
+    report.added += added
+    report.skipped += len(arrivals) - added
+    lacking = [f"{collection}: {picture.name}" for picture in part.pictures if not picture.has_original]
+    report.without_original += len(lacking)
+    report.without_original_names += lacking[: export.LISTED - len(report.without_original_names)]
+
+
+def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:
+    """Those that this release would compute. The others are left to extraction."""
+    vectors: list[Vectors] = [{} for _ in part.pictures]
+    for block, matrix in reader.vectors(part):
+        descriptor = DESCRIPTORS.get(block.descriptor)
+        if descriptor and (descriptor.version, descriptor.size) == (block.version, block.size):
+            for place in np.flatnonzero(np.isfinite(matrix).all(axis=1)):
+                vectors[block.rows[place]][descriptor.name] = matrix[place].tobytes()
+    return vectors
+
+
+def _due(lacking: list[Descriptor]) -> str:
+    """A model's name where only models' vectors lack, so that `auto` knows to do without that model."""
+    return min(
+        (each.model or Image.DUE_NOW for each in lacking), key=lambda due: due != Image.DUE_NOW, default=""
+    )
+
+
+def _insert(
+    collection: Collection, arrivals: list[tuple[records.Picture, Vectors]], doubtful: tuple[str, ...]
+) -> int:
+    """Pictures of the `doubtful` formats may have been misread. Their vectors serve until replaced."""
+    same_bytes = Image.objects.filter(sha256__in={picture.sha256 for picture, _ in arrivals})
+    known = set(same_bytes.values_list("collection", "name", "sha256"))
+    unique = {(collection.pk, picture.name, picture.sha256): (picture, each) for picture, each in arrivals}
+    new = [arrival for identity, arrival in unique.items() if identity not in known]
+    if not new:
+        return 0
+    revision = collection.touch()
+    category_ids = categories.get_or_create_ids(collection, {picture.category for picture, _ in new})
+    wanted = learned_models.list_descriptors()
+    images = Image.objects.bulk_create(
+        Image(
+            collection=collection,
+            category_id=category_ids[picture.category],
+            status=Image.Status[picture.status.upper()],
+            media_type=MEDIA_TYPES[picture.format],
+            due="" if picture.error else _due([each for each in wanted if each.name not in vectors]),
+            revision=revision,
+            **picture.model_dump(exclude={"category", "status", "has_original"}),
+        )
+        for picture, vectors in new
+    )
+    Feature.store(
+        FeatureRow(image.pk, collection.pk, name, DESCRIPTORS[name].version, vector)
+        for image, (_, vectors) in zip(images, new, strict=True)
+        for name, vector in vectors.items()
+    )
+    again = Image.objects.filter(
+        id__in=[each.pk for each in images if each.format in doubtful and not each.error]
+    )
+    features = Feature.objects.filter(image__in=again)
+    features.exclude(descriptor__in=[each.name for each in wanted]).delete()  # Nothing would replace them.
+    features.update(state=Feature.State.REQUESTED)
+    again.update(due=Image.DUE_NOW)
+    return len(new)

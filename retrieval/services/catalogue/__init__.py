@@ -1,0 +1,1 @@
+"""Collections, their categories and labels, and the bin."""

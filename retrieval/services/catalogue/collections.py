@@ -1,0 +1,83 @@
+"""Finding, making and renaming collections."""
+
+from itertools import count
+
+from django.db import transaction
+from django.db.models import Func, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.utils.text import slugify
+
+from retrieval import limits
+from retrieval.errors import NotFoundError, UserError
+from retrieval.models import Category, Collection, Image, Setting
+
+from . import names
+
+
+def find(name_or_slug: str) -> Collection:
+    collection = _lookup(name_or_slug)
+    if collection is None:
+        known = ", ".join(Collection.objects.values_list("name", flat=True)[:10]) or "none yet"
+        raise NotFoundError(f"There is no collection {name_or_slug!r}. Collections: {known}.")
+    return collection
+
+
+@transaction.atomic
+def find_or_create(name_or_slug: str) -> Collection:
+    Setting.locked("collections")
+    return _lookup(name_or_slug) or create(name_or_slug)
+
+
+@transaction.atomic
+def create(name: str, description: str = "") -> Collection:
+    name = _free_name(name)
+    stem = slugify(name)[:70].strip("-_") or "collection"
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    slug = next(slug for slug in slugs if not Collection.objects.filter(slug=slug).exists())
+    return Collection.objects.create(
+        name=name, key=names.make_key(name), slug=slug, description=_checked_description(description)
+    )
+
+
+@transaction.atomic
+def update(collection: Collection, name: str, description: str) -> None:
+    """The slug stays, and so do links and scripts."""
+    collection.name = _free_name(name, collection.pk)
+    collection.key = names.make_key(name)
+    collection.description = _checked_description(description)
+    collection.save(update_fields=["name", "key", "description"])
+
+
+def add_covers(collections: QuerySet[Collection]) -> QuerySet[Collection]:
+    """Gives each its `size`, its `kinds` of category, and thumbnails' hashes `cover0` to `cover2`."""
+    live = Image.objects.live().filter(collection=OuterRef("pk"))
+    kinds = Category.objects.filter(collection=OuterRef("pk"))
+    covers = {}
+    for place in range(3):
+        kind = Category.objects.filter(collection=OuterRef(OuterRef("pk"))).values("id")[place : place + 1]
+        of_kind = live.filter(category=Subquery(kind)).order_by("name").values("sha256")[:1]
+        covers[f"cover{place}"] = Coalesce(of_kind, live.order_by("name").values("sha256")[place : place + 1])
+    return collections.annotate(size=_count(live), kinds=_count(kinds), **covers)
+
+
+def _count(rows: QuerySet) -> Subquery:
+    return Subquery(rows.order_by().values(count=Func("id", function="COUNT")))
+
+
+def _checked_description(text: str) -> str:
+    if len(text) > limits.TEXT_LENGTH:
+        raise UserError(f"A description can have {limits.TEXT_LENGTH:,} characters, not {len(text):,}.")
+    return names.clean(text)
+
+
+def _lookup(name_or_slug: str) -> Collection | None:
+    key = names.make_key(name_or_slug)
+    return Collection.objects.filter(key=key).first() or Collection.objects.filter(slug=key).first()
+
+
+def _free_name(name: str, own_id: int = 0) -> str:
+    Setting.locked("collections")
+    name = names.validate(name, "collection")
+    if (other := _lookup(name)) and other.pk != own_id:
+        raise UserError(f"There is already a collection {other.name!r}, with the slug {other.slug}.")
+    return name

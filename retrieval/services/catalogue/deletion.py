@@ -1,0 +1,60 @@
+"""The bin, and deleting for good."""
+
+from django.db import transaction
+
+from retrieval import index
+from retrieval.models import Collection, Image, Job
+from retrieval.models.images import ImageQuerySet
+from retrieval.storage import originals
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
+
+from . import changes
+
+EMPTY_BIN = "empty-bin"
+DELETE_COLLECTION = "delete-collection"
+
+
+def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
+    """`seen` is the revision at which the user looked at the bin."""
+    return jobs.start(EMPTY_BIN, collection, up_to=collection.revision if seen is None else seen)
+
+
+@jobs.register(EMPTY_BIN, administrative=True)
+def empty_bin(job: Job, progress: Progress) -> dict[str, int]:
+    """Pictures binned after it was asked for, which is revision `up_to`, stay."""
+    binned = job.owner.images.filter(status=Image.Status.BINNED, revision__lte=job.params["up_to"])
+    return {"deleted": purge(job.owner, binned, progress)}
+
+
+def purge(
+    collection: Collection, images: ImageQuerySet, progress: Progress = lambda done, total: None
+) -> int:
+    """Deletes the images for good, in short transactions. Housekeeping then removes unused files."""
+    done, total = 0, images.count()
+    while True:
+        with changes.in_order(collection):
+            revision = collection.touch()
+            hashes = dict(images.values_list("id", "sha256")[:500])
+            if not hashes:
+                return done
+            Collection.objects.filter(pk=collection.pk).update(purged_revision=revision)
+            Image.objects.filter(id__in=hashes).delete()
+            originals.mark_unreferenced(set(hashes.values()))
+        done += len(hashes)
+        progress(done, total)
+
+
+def start_deleting(collection: Collection) -> Job:
+    # The job is not the collection's own, or it would go with it.
+    return jobs.start(DELETE_COLLECTION, None, uid=collection.uid.hex)
+
+
+@jobs.register(DELETE_COLLECTION, administrative=True)
+def delete_collection(job: Job, progress: Progress) -> None:
+    for collection in Collection.objects.filter(uid=job.params["uid"]):
+        purge(collection, collection.images.all(), progress)
+        with transaction.atomic():
+            purge(collection, collection.images.all())  # what arrived meanwhile
+            collection.delete()
+        index.prune_cache()

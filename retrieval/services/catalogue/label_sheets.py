@@ -1,0 +1,98 @@
+"""Labelling a collection from a CSV file, and writing its labels to one."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.core import signing
+from django.template.defaultfilters import pluralize
+
+from retrieval.errors import NotFoundError, UserError, prefix_errors
+from retrieval.files.folders.sources import Source
+from retrieval.files.sheets import labels
+from retrieval.files.sheets.labels import Problem, Sheet
+from retrieval.models import Collection, Image
+from retrieval.storage import originals
+
+from . import names
+from .changes import Change, Edit, Outcome
+
+# How long a sheet waits for an answer.
+KEPT = timedelta(days=1)
+
+
+class ImportLabels(Change):
+    """What a sheet was found to say. Reading it can take long, and is over before anything is locked."""
+
+    name: str
+    categories: dict[int, str]
+    problems: list[Problem]
+    unused: int
+
+    def size(self, collection: Collection) -> int:
+        return len(self.categories)
+
+    def make(self, edit: Edit) -> Outcome:
+        count = edit.label(self.categories)
+        report = {
+            "categories": sorted(set(self.categories.values()) - {""})[:31],
+            "problems": [asdict(problem) for problem in self.problems],
+            "unused": self.unused,
+        }
+        return Outcome(f"Changed {count:,} label{pluralize(count)} from {self.name}.", report)
+
+
+def match_sheet(
+    collection: Collection, name: str, sheet: Sheet, long_names: Mapping[int, str] | None = None
+) -> ImportLabels:
+    """The change that a sheet asks for. `long_names` are further names for pictures, by id."""
+    pictures, absent = [], set()
+    for pk, own, sha256, status in collection.images.values_list("id", "name", "sha256", "status").iterator():
+        pictures.append((pk, own, sha256))
+        if long_names and pk in long_names:
+            pictures.append((pk, long_names[pk], sha256))
+        if status != Image.Status.LIVE:
+            absent.add(pk)
+    with prefix_errors(name):
+        matches = labels.match_sheet(sheet, pictures, absent)
+    categories = {pk: names.clean(category) for pk, category in matches.categories.items()}
+    return ImportLabels(name=name, categories=categories, problems=matches.problems, unused=matches.unused)
+
+
+def check_sheet(collection: Collection | None, name: str, sheet: Sheet, coming: Iterable[Source]) -> None:
+    """Raises what `match_sheet` would once these files are added. Reads only those whose content matters."""
+    stored = collection.images.live().values_list("name", "sha256") if collection else []
+    ids = {key: number for number, key in enumerate(stored)}
+    pictures, stored_names = [(number, *key) for key, number in ids.items()], {own for own, _ in ids}
+    with prefix_errors(name):
+        gives_hashes = any(row.sha256 for row in sheet.rows())
+        for number, source in enumerate(coming, len(ids)):
+            known_as, sha256 = {source.name, *source.other_names}, ""
+            if gives_hashes or known_as & stored_names:
+                with suppress(UserError):  # It will be refused, with its cause.
+                    sha256 = originals.hash_content(source.read())
+            pk = next((ids[own, sha256] for own in known_as if (own, sha256) in ids), number)
+            pictures += [(pk, own, sha256) for own in (source.name, source.long_name) if own]
+        labels.match_sheet(sheet, pictures)
+
+
+def keep_sheet(name: str, data: bytes) -> str:
+    """Stores a file while its user answers a question about it. Returns the reference for `fetch_sheet`."""
+    sha256 = originals.hash_content(data)
+    originals.mark_unreferenced([sha256], keep=KEPT)
+    originals.store(sha256, data)
+    return signing.dumps([name, sha256], salt=__name__)
+
+
+def fetch_sheet(reference: str) -> tuple[str, bytes]:
+    try:
+        name, sha256 = signing.loads(reference, salt=__name__, max_age=KEPT)
+        return name, originals.read(sha256)
+    except (signing.BadSignature, FileNotFoundError) as error:
+        raise NotFoundError("That label file is no longer kept. Choose it again on Categories.") from error
+
+
+def export_csv(collection: Collection) -> Iterator[str]:
+    rows = collection.images.live().order_by("name", "id").values_list("name", "category__name", "sha256")
+    return labels.write_labels((name, category or "", sha256) for name, category, sha256 in rows.iterator())

@@ -1,0 +1,31 @@
+"""Names of collections and categories."""
+
+import unicodedata
+
+from retrieval import limits
+from retrieval.errors import UserError
+
+
+def make_storable(text: str) -> str:
+    """Composed, with a space for each control character."""
+    visible = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    return unicodedata.normalize("NFC", visible)
+
+
+def clean(name: str) -> str:
+    """The name as it is shown: on one line, with single spaces."""
+    return " ".join(make_storable(name).split())
+
+
+def make_key(name: str) -> str:
+    """Equal for names that differ only in case, spacing or Unicode form."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", clean(name)).casefold())
+
+
+def validate(name: str, kind: str) -> str:
+    name = clean(name)
+    if not name:
+        raise UserError(f"A {kind} needs a name.")
+    if len(name) > limits.TITLE_LENGTH:
+        raise UserError(f"A {kind}'s name can have {limits.TITLE_LENGTH} characters, not {len(name):,}.")
+    return name

@@ -1,0 +1,38 @@
+"""Keeps "all" to the pictures that a page counted, without sending their ids to the browser and back."""
+
+import re
+from typing import NamedTuple
+
+from django.db.models import Count, F, Max, QuerySet, Sum
+
+from retrieval.errors import UserError
+from retrieval.models import Image
+
+_PRIME = 2**31 - 1
+
+
+class Fingerprint(NamedTuple):
+    """A fingerprint of a set of pictures."""
+
+    size: int
+    newest: int
+    checksum: int
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self))
+
+
+def fingerprint(images: QuerySet[Image]) -> Fingerprint:
+    found = images.aggregate(
+        size=Count("*"), newest=Max("id", default=0), checksum=Sum(F("id") * F("id") % _PRIME, default=0)
+    )
+    return Fingerprint(**{name: int(value) for name, value in found.items()})
+
+
+def limit_to_seen(images: QuerySet[Image], seen: str) -> QuerySet[Image]:
+    """The pictures less those that were added since the fingerprint `seen`. Any other difference raises."""
+    if match := re.fullmatch("[0-9]+-([0-9]{1,18})-[0-9]+", seen):
+        images = images.filter(id__lte=int(match[1]))
+        if str(fingerprint(images)) == seen:
+            return images
+    raise UserError("These pictures have changed since the page was shown. Nothing was done: select again.")

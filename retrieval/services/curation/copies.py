@@ -1,0 +1,139 @@
+"""Groups of versions of one picture: which to keep, and which are redundant."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from retrieval import index
+from retrieval.errors import NotFoundError, UnreadablePictureError
+from retrieval.models import Collection, Image, Job
+from retrieval.services.search import choice
+from retrieval.storage import renditions
+from retrieval.vision import decoding
+from retrieval.vision.copies import choose_method, find_copies, make_miniature, rank_versions
+from retrieval.vision.encoders import DINOV2
+from retrieval.vision.picture import Picture
+from retrieval.work import jobs
+from retrieval.work.jobs import Progress
+
+from . import scans
+from .comparisons import Comparisons
+
+logger = logging.getLogger(__name__)
+
+KIND = "duplicates"
+
+
+@dataclass(frozen=True)
+class Group:
+    """The live versions of one picture, the one to keep first."""
+
+    id: int
+    images: list[Image]
+
+    @cached_property
+    def labels_disagree(self) -> bool:
+        return len({image.category_id for image in self.images} - {None}) > 1
+
+    @cached_property
+    def redundant(self) -> list[Image]:
+        """Those that can go with no loss, as things are now."""
+        live = {image.pk for image in self.images}
+        return [] if self.labels_disagree else [image for image in self.images if image.copy_of in live]
+
+
+def get_current_scan(collection: Collection, retry: bool = False) -> Job:
+    return scans.get_current(collection, KIND, reads_labels=False, retry=retry)
+
+
+@jobs.register(KIND)
+def scan(job: Job, progress: Progress) -> dict[str, int]:
+    collection = job.owner
+    learned = DINOV2.name in choice.choose_method(collection).weights
+    method = choose_method(learned)
+    hashes = dict(collection.images.live().values_list("id", "sha256"))
+    alike = find_copies(hashes, method, index.get_spaces(collection, method.weights), _load, progress)
+    done, total = 0, sum(map(len, alike))
+    comparisons = Comparisons(collection, lambda: progress(done, total))
+    found = []
+    for ids in alike:
+        found += _judge_group(ids, comparisons)
+        done += len(ids)
+        progress(done, total)
+    with transaction.atomic():
+        collection.images.filter(copy_group__isnull=False).update(
+            copy_group=None, copy_rank=None, copy_of=None
+        )
+        for group in found:
+            number = min(group)
+            for rank, (pk, keeper) in enumerate(group.items()):
+                Image.objects.filter(pk=pk).update(copy_group=number, copy_rank=rank, copy_of=keeper)
+    comparisons.forget_unused()
+    return {"groups": len(found)}
+
+
+def _judge_group(ids: list[int], comparisons: Comparisons) -> list[dict[int, int | None]]:
+    """The groups among look-alikes: ids in order of merit, each with the id that makes it redundant."""
+    files = defaultdict(list)
+    for image in sorted(Image.objects.filter(id__among=ids), key=_guess_merit):
+        files[image.sha256].append(image.pk)
+    if not files:
+        return []
+    miniatures = {sha256: make_miniature(_load(sha256) if len(files) > 2 else None) for sha256 in files}
+    found = []
+    for ranking in rank_versions(miniatures, comparisons.judge):
+        group: dict[int, int | None] = {}
+        for sha256, better in ranking.items():
+            first, *twins = files[sha256]
+            group[first] = files[better][0] if better else None
+            for pk in twins:
+                group[pk] = group[first] or (first if comparisons.judge(sha256, sha256).redundant else None)
+        found.append(group)
+    return [group for group in found if len(group) > 1]
+
+
+def _guess_merit(image: Image) -> tuple[int, int, bool, int, str]:
+    """Most pixels, then most bytes. Of identical files, one with a label, then the plainest name."""
+    return -image.width * image.height, -image.size, image.category_id is None, len(image.name), image.name
+
+
+def _load(sha256: str) -> Picture | None:
+    """None for a picture that is gone or damaged. A storage that does not answer still fails the scan."""
+    try:
+        return decoding.decode(renditions.get(sha256))
+    except (NotFoundError, UnreadablePictureError) as error:
+        logger.warning("Could not compare the picture %s: %s", sha256, error)
+        return None
+
+
+def group_ids(collection: Collection) -> QuerySet:
+    """Of the groups that still have more than one picture in the collection."""
+    members = collection.images.filter(copy_group__isnull=False).live()
+    sizes = members.values("copy_group").annotate(members=Count("id"))
+    return sizes.filter(members__gt=1).order_by("copy_group").values_list("copy_group", flat=True)
+
+
+def list_groups(collection: Collection, wanted: Iterable[int] | None = None) -> list[Group]:
+    """All groups, or the wanted ones, without the pictures that have left the collection since the scan."""
+    found = defaultdict(list)
+    members = collection.images.filter(
+        copy_group__among=list(group_ids(collection) if wanted is None else wanted)
+    )
+    for image in members.live().select_related("category").order_by("copy_group", "copy_rank"):
+        found[image.copy_group].append(image)
+    return [Group(pk, images) for pk, images in found.items() if pk is not None]
+
+
+def redundant_ids(collection: Collection) -> list[int]:
+    """What `Group.redundant` gives over all groups, without making them."""
+    members = collection.images.filter(copy_group__isnull=False).live()
+    mixed = (
+        members.values("copy_group").annotate(labels=Count("category", distinct=True)).filter(labels__gt=1)
+    )
+    redundant = members.filter(copy_of__in=members.values("id"))
+    return list(redundant.exclude(copy_group__in=mixed.values("copy_group")).values_list("id", flat=True))

@@ -1,0 +1,1 @@
+"""Computing pictures' features, and keeping them current."""

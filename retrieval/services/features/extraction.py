@@ -1,0 +1,161 @@
+"""Computes the features that pictures lack. Any number of threads and machines can do so at once."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from django.db import transaction
+
+from retrieval.errors import ModelUnavailableError, UserError
+from retrieval.models import Collection, Feature, Image
+from retrieval.models.images import FeatureRow, ImageQuerySet
+from retrieval.storage import renditions
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.picture import Picture
+from retrieval.work import leases, queues, workers
+
+from . import crash_check, learned_models
+
+logger = logging.getLogger(__name__)
+
+# A picture that a worker died on is next tried alone and, after this many deaths, in a process of its own.
+# If that one dies while we live, the picture is to blame, and not somebody's `kill -9`.
+ISOLATE_AFTER = 2
+
+_crash_check_lock = threading.Lock()
+
+
+@dataclass
+class _Outcome:
+    image: Image
+    features: list[FeatureRow] = field(default_factory=list)
+    error: str = ""
+    waits_for: str = ""
+
+
+def due_pictures(collection: Collection | None = None) -> list[ImageQuerySet]:
+    """The pictures that this machine can work on: first those that need no model, then each model's."""
+    images = collection.images if collection else Image.objects
+    return [images.filter(due=due) for due in (Image.DUE_NOW, *learned_models.list_ready())]
+
+
+def next_batches(
+    count: int, collection: Collection | None = None, skip: Sequence[int] = ()
+) -> list[list[int]]:
+    """Due pictures that no worker has. The newest go first, so that an upload waits behind no backlog."""
+    for due in due_pictures(collection):
+        free = leases.unleased(due).exclude(id__among=skip).order_by("-id").values_list("id", flat=True)
+        if ids := list(free[: max(count, 4) * queues.BATCH]):
+            return queues.split_pictures(ids)[:count]
+    return []
+
+
+def extract(ids: Sequence[int]) -> int:
+    """Computes what these pictures lack, and counts those that were still due and no other worker's."""
+    with _crash_check_lock:
+        pass  # New work waits for the verdict, which a crash of this process would prevent.
+    due = Image.objects.filter(id__in=ids, due__in=[Image.DUE_NOW, *learned_models.list_ready()]).order_by(
+        "-id"
+    )
+    attempts = dict(leases.unleased(due).values_list("id", "attempts"))
+    batches = [*([pk] for pk in attempts if attempts[pk]), [pk for pk in attempts if not attempts[pk]]]
+    return sum(_extract(due.filter(id__in=batch), len(batch)) for batch in batches if batch)
+
+
+def _extract(queue: ImageQuerySet, count: int) -> int:
+    with leases.acquire(queue, count) as lease:
+        images = lease.rows
+        descriptors, ready = learned_models.list_descriptors(), learned_models.list_ready()
+        settled = Feature.objects.filter(image__in=images).exclude(state=Feature.State.REQUESTED)
+        have = set(settled.values_list("image", "descriptor", "version"))
+        outcomes = [
+            _compute_features(
+                image, [d for d in descriptors if (image.pk, d.name, d.version) not in have], ready
+            )
+            for image in images
+        ]
+        by_collection = defaultdict(list)
+        for outcome in outcomes:
+            by_collection[outcome.image.collection_id].append(outcome)
+        for collection in Collection.objects.filter(id__in=by_collection):
+            with suppress(Collection.DoesNotExist):  # deleted meanwhile
+                _save(collection, lease, by_collection[collection.pk], descriptors)
+    workers.count_finished(len(images))
+    return len(images)
+
+
+def _compute_features(image: Image, lacking: list[Descriptor], ready: list[str]) -> _Outcome:
+    if image.attempts >= leases.MAX_ATTEMPTS:
+        return _Outcome(image, error=f"a worker stopped on this picture {image.attempts} times in a row")
+    outcome = _Outcome(
+        image, waits_for=next((d.model for d in lacking if d.model and d.model not in ready), "")
+    )
+    possible = [descriptor for descriptor in lacking if descriptor.model in (None, *ready)]
+    if not possible:
+        return outcome
+    try:
+        if image.attempts >= ISOLATE_AFTER:
+            _check_for_crash(image, possible)
+        picture = renditions.decode_original(image.sha256)
+    except UserError as error:
+        return _Outcome(image, error=str(error))
+    renditions.store(image.sha256, picture)
+    for descriptor in possible:
+        try:
+            outcome.features.append(_compute_feature(image, descriptor, picture))
+        except ModelUnavailableError:
+            outcome.waits_for = descriptor.model or ""
+    return outcome
+
+
+def _check_for_crash(image: Image, descriptors: list[Descriptor]) -> None:
+    with _crash_check_lock, renditions.hold_original(image.sha256) as data:
+        if crash_check.crashes_a_process(data, descriptors):
+            raise UserError(f"a worker stopped on this picture {image.attempts + 1} times in a row")
+
+
+def _compute_feature(image: Image, descriptor: Descriptor, picture: Picture) -> FeatureRow:
+    row = partial(FeatureRow, image.pk, image.collection_id, descriptor.name, descriptor.version)
+    try:
+        vector = descriptor.extract(picture)
+        if vector.shape != (descriptor.size,) or not np.isfinite(vector).all():
+            raise ValueError(f"the result is not {descriptor.size} finite numbers")
+        return row(Feature.pack(vector))
+    except ModelUnavailableError:
+        raise
+    except Exception as error:
+        logger.exception("%s failed on image %d", descriptor.name, image.pk)
+        return row(b"", Feature.State.FAILED.value, f"{type(error).__name__}: {error}")
+
+
+@transaction.atomic
+def _save(
+    collection: Collection,
+    lease: leases.Lease[Image],
+    outcomes: Sequence[_Outcome],
+    descriptors: list[Descriptor],
+) -> None:
+    revision = collection.touch()
+    if learned_models.list_descriptors() != descriptors:
+        return  # A model was turned on or off meanwhile. The pictures stay due.
+    # Meanwhile a picture may have been deleted, gone to another worker, or been asked for again.
+    ids = [outcome.image.pk for outcome in outcomes]
+    revisions = {image.pk: image.revision for image in lease.held(ids)}
+    outcomes = [outcome for outcome in outcomes if revisions.get(outcome.image.pk) == outcome.image.revision]
+    Feature.store(feature for outcome in outcomes for feature in outcome.features)
+    for due in {outcome.waits_for for outcome in outcomes}:
+        ids = [outcome.image.pk for outcome in outcomes if outcome.waits_for == due]
+        Image.objects.filter(id__in=ids).update(due=due, **leases.RELEASED)
+    # A picture in the bin keeps its revision, which says whether it was there when the bin was emptied.
+    saved = Image.objects.filter(id__in=[outcome.image.pk for outcome in outcomes])
+    saved.exclude(status=Image.Status.BINNED).update(revision=revision)
+    for outcome in outcomes:
+        if outcome.error:
+            failed = Image.objects.filter(id=outcome.image.pk)
+            failed.update(error=outcome.error)
+            failed.live().update(status=Image.Status.FAILED)  # One in the bin stays there.

@@ -1,0 +1,110 @@
+"""Turning learned models on, and fetching them."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from retrieval import limits
+from retrieval.errors import ModelUnavailableError, NotFoundError
+from retrieval.models import ModelState
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.encoders import MODELS
+from retrieval.work.jobs import ProgressBar
+
+logger = logging.getLogger(__name__)
+
+Status = ModelState.Status
+
+
+def get_enabled() -> dict[str, ModelState]:
+    """The models that are turned on, the one that is always on first."""
+    stored = ModelState.objects.in_bulk()
+    return {
+        name: stored.get(name) or ModelState(name=name)
+        for name, model in MODELS.items()
+        if name in stored or not model.optional
+    }
+
+
+def enable(name: str) -> None:
+    ModelState.objects.get_or_create(name=_known(name))
+
+
+def disable(name: str) -> None:
+    """Its vectors stay stored, and are used again if it is turned back on."""
+    if not MODELS[_known(name)].optional:
+        raise NotFoundError(f"{name} is always on.")
+    ModelState.objects.filter(name=name).delete()
+
+
+def list_descriptors() -> list[Descriptor]:
+    """The descriptors that every picture should have."""
+    enabled = get_enabled()
+    return [each for each in DESCRIPTORS.values() if each.model is None or each.model in enabled]
+
+
+def list_ready() -> list[str]:
+    return [name for name in get_enabled() if MODELS[name].is_ready()]
+
+
+def describe_all() -> list[dict[str, Any]]:
+    enabled = get_enabled()
+    return [
+        {
+            "name": name,
+            "title": model.title,
+            "repo": model.repo,
+            "download_mb": model.download_mb,
+            "optional": model.optional,
+            "enabled": name in enabled,
+            "status": enabled[name].status if name in enabled else "off",
+            "percent": enabled[name].percent if name in enabled else 0,
+            "error": enabled[name].error if name in enabled else "",
+        }
+        for name, model in MODELS.items()
+    ]
+
+
+def fetch(name: str, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+    """Makes an enabled model ready on this machine, and records how that went for all to see."""
+    state = get_enabled()[name]
+    if not MODELS[name].optional and state._state.adding:
+        enable(name)
+
+    def record(status: Status, percent: int = 0, error: str = "") -> None:
+        if (state.status, state.percent, state.error) != (status, percent, error):
+            state.status, state.percent, state.error = status, percent, error
+            ModelState.objects.filter(name=name).update(status=status, percent=percent, error=error)
+
+    def advance(done: int, total: int) -> None:
+        progress(done, total)
+        record(Status.FETCHING, 100 * done // max(total, 1))
+
+    try:
+        if not MODELS[name].is_ready():
+            MODELS[name].prepare(advance)
+    except ModelUnavailableError as error:
+        record(Status.UNAVAILABLE, error=str(error))
+        raise
+    record(Status.READY)
+
+
+def fetch_with_bar(name: str, bar: ProgressBar) -> None:
+    with bar(f"Fetching {MODELS[name].title} (MB)") as advance:
+        fetch(name, lambda done, total: advance(done // limits.MB, total // limits.MB))
+
+
+def fetch_enabled(bar: ProgressBar) -> None:
+    """Fetches every model that is turned on, and goes on without one that cannot be had."""
+    for name in get_enabled():
+        try:
+            fetch_with_bar(name, bar)
+        except ModelUnavailableError as error:
+            logger.warning("%s Going on without it.", error)
+
+
+def _known(name: str) -> str:
+    if name not in MODELS:
+        raise NotFoundError(f"There is no model {name!r}. Models: {', '.join(MODELS)}.")
+    return name

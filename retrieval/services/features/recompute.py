@@ -1,0 +1,115 @@
+"""Has features computed again. The job marks a batch as due, waits for extraction, and marks the next."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from retrieval.batches import batched
+from retrieval.errors import NotFoundError
+from retrieval.index.rows import id_array
+from retrieval.models import Collection, Feature, Image, Job
+from retrieval.services.search import choice
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.ranking import Ids
+from retrieval.work import jobs, queues
+
+from . import learned_models, progress
+
+KIND = "recompute"
+BATCH = 200
+
+
+def start(
+    collection: Collection | None,
+    descriptor: str | None = None,
+    *,
+    everything: bool = False,
+    category: int | None = None,
+    images: Iterable[int] | None = None,
+) -> Job:
+    """Missing, outdated and failed features or, with `everything`, all. What is not given narrows nothing."""
+    if descriptor is not None:
+        if descriptor not in DESCRIPTORS:
+            raise NotFoundError(
+                f"There is no descriptor {descriptor!r}. Descriptors: {', '.join(DESCRIPTORS)}."
+            )
+        choice.require_models([descriptor], f"The descriptor {descriptor}")
+    chosen = None if images is None else sorted(images)
+    return jobs.start(
+        KIND, collection, descriptor=descriptor, all=everything, category=category, images=chosen
+    )
+
+
+@jobs.register(KIND, administrative=True)
+def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
+    """While it runs, the job's result is its bookmark: the last batch that it marked."""
+    descriptors = [
+        each for each in learned_models.list_descriptors() if job.params["descriptor"] in (None, each.name)
+    ]
+    mark = job.result or {"collection": 0, "batch": [0], "pictures": 0}
+    collections = Collection.objects.filter(id__gte=mark["collection"]).order_by("id")
+    work = {}
+    for collection in collections.filter(id=job.collection_id) if job.collection_id else collections:
+        ids = _wanted(collection, descriptors, job.params)
+        work[collection] = ids[ids > mark["batch"][-1]] if collection.pk == mark["collection"] else ids
+    total = mark["pictures"] + sum(map(len, work.values()))
+
+    def wait(collection: Collection) -> None:
+        while left := progress.pending_pictures(collection).filter(id__in=mark["batch"]).count():
+            report(mark["pictures"] - left, total)
+            time.sleep(0.1)
+        report(mark["pictures"], total)
+
+    for collection, ids in work.items():
+        if collection.pk == mark["collection"]:
+            wait(collection)
+        for batch in batched(map(int, ids), BATCH):
+            mark = {"collection": collection.pk, "batch": batch, "pictures": mark["pictures"] + len(batch)}
+            with transaction.atomic():
+                mark_due(collection, batch, descriptors, job.params["all"])
+                # A crash counts against the job only if it got no further.
+                if not Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(result=mark, attempts=1):
+                    raise jobs.InterruptedJobError
+            wait(collection)
+    return {"pictures": total}
+
+
+@transaction.atomic
+def mark_due(
+    collection: Collection, ids: Sequence[int], descriptors: Sequence[Descriptor], again: bool
+) -> None:
+    """Makes the pictures due. Vectors that are asked for `again` serve until their successors are saved."""
+    try:
+        revision = collection.touch()
+    except Collection.DoesNotExist:
+        return
+    features = Feature.objects.filter(image__in=ids, descriptor__in=[each.name for each in descriptors])
+    features.filter(state=Feature.State.FAILED).delete()
+    if again:
+        features.update(state=Feature.State.REQUESTED)
+    images = Image.objects.filter(id__in=ids)
+    images.retry()
+    images.update(due=Image.DUE_NOW, revision=revision)
+    queues.send_pictures(ids)
+
+
+def _wanted(collection: Collection, descriptors: list[Descriptor], params: dict[str, Any]) -> Ids:
+    images = collection.images.exclude(status=Image.Status.BINNED)
+    if params["category"] is not None:
+        images = images.filter(category=params["category"])
+    ids = id_array(images)
+    if not params["all"]:
+        lacking = np.isin(ids, id_array(images.filter(status=Image.Status.FAILED)))
+        for descriptor in descriptors:
+            current = collection.features.filter(
+                descriptor=descriptor.name, version=descriptor.version, state=Feature.State.DONE
+            )
+            lacking |= ~np.isin(
+                ids, np.fromiter(current.values_list("image", flat=True).iterator(), np.int64)
+            )
+        ids = ids[lacking]
+    return ids if params["images"] is None else ids[np.isin(ids, params["images"])]

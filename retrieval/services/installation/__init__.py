@@ -1,0 +1,1 @@
+"""Opening an installation, and clearing away what has expired in it."""

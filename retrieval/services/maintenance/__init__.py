@@ -1,1 +1,0 @@
-"""What an administrator does: recompute, back up, restore and verify."""

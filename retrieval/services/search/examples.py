@@ -1,0 +1,159 @@
+"""The pictures that a search starts from, and their vectors."""
+
+import re
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
+from typing import BinaryIO, cast
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.utils import timezone
+
+from retrieval import limits
+from retrieval.errors import NotFoundError, UserError, prefix_errors
+from retrieval.files import reading
+from retrieval.models import Collection, Image, LooseFile, QueryPicture
+from retrieval.services import access
+from retrieval.storage import originals, renditions
+from retrieval.vision import decoding, regions
+from retrieval.vision.picture import WORKING_SIDE, Floats, Picture
+from retrieval.vision.ranking import Space
+from retrieval.vision.regions import Box
+
+QUERY_LIFETIME = timedelta(days=7)
+_CACHED = 64
+
+
+@dataclass(frozen=True)
+class Example:
+    sha256: str
+    name: str
+    # The picture at working size, or the part of it in a box.
+    decode: Callable[[Box | None], Picture]
+    image: Image | None = None
+
+    @property
+    def reference(self) -> str:
+        """How a search's URL names it."""
+        return str(self.image.pk) if self.image else self.sha256
+
+
+@dataclass
+class _Seen:
+    picture: Picture
+    vectors: dict[tuple[str, int], Floats] = field(default_factory=dict)
+
+
+_seen: OrderedDict[tuple[str, Box | None], _Seen] = OrderedDict()
+_seen_lock = threading.Lock()
+
+
+def check_count(count: int) -> None:
+    if count > limits.EXAMPLES:
+        raise UserError(f"A search takes up to {limits.EXAMPLES} example pictures.")
+
+
+def from_bytes(name: str, data: bytes, box: Box | None = None) -> Example:
+    """A file, or the part of it in `box`. It is decoded at once, and its bytes are not held on to."""
+    sha256 = originals.hash_content(data)
+    with prefix_errors(name):
+        picture = _remembered(sha256, box, partial(_decode, partial(decoding.decode, data))).picture
+    return Example(sha256, name, lambda box: picture)
+
+
+def from_file(file: File, box: Box | None = None) -> Example:
+    """Reads the file once there is room for it in memory."""
+    with decoding.hold_file(file.size):
+        return from_bytes(str(file), reading.read_picture(str(file), cast(BinaryIO, file)), box)
+
+
+def store_query(user: User, file: File) -> Example:
+    """Stores an uploaded query for a while, outside any collection, so that its user's URLs can name it."""
+    with decoding.hold_file(file.size):
+        return _keep(user, str(file), reading.read_picture(str(file), cast(BinaryIO, file)))
+
+
+def _keep(user: User, name: str, data: bytes) -> Example:
+    example = from_bytes(name, data)
+    [note] = originals.mark_unreferenced([example.sha256], keep=QUERY_LIFETIME)
+    QueryPicture.objects.create(user=user, file_id=note, size=len(data))
+    _enforce_quota(user)
+    originals.store(example.sha256, data)
+    renditions.store(example.sha256, example.decode(None))
+    return example
+
+
+def _enforce_quota(user: User) -> None:
+    """Lets the user's oldest queries expire now, where they are more than one user may keep."""
+    own = LooseFile.objects.filter(query__user=user, keep_until__gt=timezone.now())
+    sizes: dict[str, int] = {}
+    expired = []
+    for pk, sha256, size in own.order_by("-id").values_list("id", "sha256", "query__size"):
+        repeated = sha256 in sizes
+        sizes[sha256] = size
+        if repeated or len(sizes) > limits.KEPT_QUERIES or sum(sizes.values()) > limits.KEPT_QUERY_BYTES:
+            expired.append(pk)
+    LooseFile.objects.filter(id__among=expired).update(keep_until=timezone.now())
+
+
+def from_references(user: access.AnyUser, references: list[str]) -> list[Example]:
+    """Each is an image's id, from any collection, or the hash of a query that the user uploaded."""
+    check_count(len(references))
+    ids = [int(reference) for reference in references if re.fullmatch("[0-9]{1,18}", reference)]
+    images = {str(pk): image for pk, image in access.visible_images(user).in_bulk(ids).items()}
+    return [from_image(images[each]) if each in images else _kept(user, each) for each in references]
+
+
+def from_image(image: Image) -> Example:
+    return Example(image.sha256, image.name, _stored_decoder(image.sha256), image)
+
+
+def _kept(user: access.AnyUser, sha256: str) -> Example:
+    if not re.fullmatch("[0-9a-f]{64}", sha256):
+        raise NotFoundError(f"There is no picture {sha256!r}.")
+    if not access.can_see_file(user, sha256):
+        kept = f"A query picture is kept for up to {QUERY_LIFETIME.days} days, for the user who uploaded it."
+        raise NotFoundError(f"{kept} Upload this one again.")
+    return Example(sha256, "Your picture", _stored_decoder(sha256))
+
+
+def _stored_decoder(sha256: str) -> Callable[[Box | None], Picture]:
+    return partial(_decode, partial(renditions.decode_original, sha256))
+
+
+def _decode(at_side: Callable[[int], Picture], box: Box | None) -> Picture:
+    return regions.cut(at_side, box) if box else at_side(WORKING_SIDE)
+
+
+def get_vectors(
+    example: Example, collection: Collection, spaces: Mapping[str, Space], box: Box | None = None
+) -> dict[str, Floats]:
+    """The example's vector in each space: the stored one where there is one, else computed."""
+    stored = example.image if example.image and example.image.collection_id == collection.pk else None
+    found = {}
+    for name, space in spaces.items():
+        ids = np.array([stored.pk] if stored and not box else [], np.int64)
+        if space.holds(ids).any():
+            found[name] = space.vectors(ids)[0]
+        else:
+            seen, key = _remembered(example.sha256, box, example.decode), (name, space.descriptor.version)
+            if key not in seen.vectors:
+                seen.vectors[key] = space.descriptor.extract(seen.picture)
+            found[name] = seen.vectors[key]
+    return found
+
+
+def _remembered(sha256: str, box: Box | None, decode: Callable[[Box | None], Picture]) -> _Seen:
+    """Recent examples are remembered, so that paging and steering neither decode nor encode again."""
+    seen = _seen.get((sha256, box)) or _Seen(decode(box))
+    with _seen_lock:
+        _seen[sha256, box] = seen
+        _seen.move_to_end((sha256, box))
+        if len(_seen) > _CACHED:
+            _seen.popitem(last=False)
+    return seen

@@ -1,0 +1,52 @@
+"""Everything about a search but its example pictures. Pages, the API and the command share it."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from retrieval import limits
+from retrieval.services.catalogue.filters import ImageFilter
+from retrieval.vision.descriptor import Aspect
+from retrieval.vision.regions import Box
+
+Slider = Annotated[float, Field(ge=0, le=100, allow_inf_nan=False)]
+Colour = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}(:[1-9][0-9]{0,2})?$")]
+
+
+class SearchOptions(ImageFilter):
+    method: str = Field("auto", description="A name from /methods.")
+    k: int = Field(20, ge=1, le=limits.RESULTS, description="How many results.")
+    offset: int = Field(0, ge=0, lt=limits.RESULTS, description="How many results to pass over.")
+    text: str = Field("", max_length=limits.TEXT_LENGTH, description="Words; needs the siglip2 model.")
+    palette: list[Colour] = Field([], max_length=32, description="Colours as RRGGBB or RRGGBB:SHARE.")
+    box: str = Field("", description="Part of the first example: LEFT,TOP,RIGHT,BOTTOM from 0 to 1.")
+    content: Slider | None = Field(None, description="The weight of what the picture shows, 0 to 100.")
+    colour: Slider | None = Field(None, description="The weight of colour, 0 to 100.")
+    texture: Slider | None = Field(None, description="The weight of texture, 0 to 100.")
+    shape: Slider | None = Field(None, description="The weight of shape, 0 to 100.")
+    fold: bool = Field(False, description="Show one picture for each group of copies.")
+    explain: bool = Field(False, description="Give each aspect's part in each match, as `why` in JSON.")
+
+    @field_validator("box")
+    @classmethod
+    def _check_box(cls, value: str) -> str:
+        if value:
+            left, top, right, bottom = map(float, value.split(",")) if value.count(",") == 3 else (0, 0, 0, 0)
+            if not (0 <= left <= right - 0.001 and right <= 1 and 0 <= top <= bottom - 0.001 and bottom <= 1):
+                raise ValueError("give LEFT,TOP,RIGHT,BOTTOM as fractions from 0 to 1")
+        return value
+
+    @property
+    def region(self) -> Box | None:
+        return Box(*map(float, self.box.split(","))) if self.box else None
+
+    @property
+    def sliders(self) -> dict[Aspect, float]:
+        return {aspect: weight for aspect in Aspect if (weight := getattr(self, aspect)) is not None}
+
+    @property
+    def colours(self) -> list[tuple[tuple[int, int, int], float]]:
+        picks = [(pick.lstrip("#") + ":1").split(":")[:2] for pick in self.palette]
+        return [
+            ((int(rgb[:2], 16), int(rgb[2:4], 16), int(rgb[4:], 16)), float(share)) for rgb, share in picks
+        ]

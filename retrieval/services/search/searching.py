@@ -1,0 +1,208 @@
+"""One search, whoever asks. It only reads: it starts no job."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from retrieval import index, limits
+from retrieval.errors import ModelUnavailableError, UserError
+from retrieval.files.sheets.tables import write_csv
+from retrieval.index.rows import make_filter
+from retrieval.models import Collection, Image, ModelState
+from retrieval.services.catalogue import names
+from retrieval.services.features import learned_models
+from retrieval.vision import ranking
+from retrieval.vision.descriptor import Aspect
+from retrieval.vision.descriptors import palette
+from retrieval.vision.encoders import SIGLIP2, encode_text
+from retrieval.vision.method import Method
+from retrieval.vision.methods import with_sliders
+from retrieval.vision.ranking import Part, Query, Ranking, Space
+
+from . import choice, examples
+from .examples import Example
+from .options import SearchOptions
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is asked of one collection, and what answering it will take."""
+
+    collection: Collection
+    options: SearchOptions
+    like: Sequence[Example] = ()
+    unlike: Sequence[Example] = ()
+    # The models that are turned on, read once for the whole search.
+    models: Mapping[str, ModelState] = field(default_factory=learned_models.get_enabled)
+
+    @property
+    def text(self) -> str:
+        return names.clean(self.options.text)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.like or self.text or self.options.palette)
+
+    @cached_property
+    def method(self) -> Method:
+        """The method that ranks it, with the sliders applied. Raises if the search cannot be made."""
+        if self.is_empty:
+            raise UserError("Give an example picture, words or colours to search for.")
+        examples.check_count(len(self.like) + len(self.unlike))
+        encoding = bool(self.options.box) or any(not each.image for each in (*self.like, *self.unlike))
+        method = choice.choose_method(self.collection, self.options.method, self.models, encoding=encoding)
+        if self.text:
+            choice.require_models([SIGLIP2.name], "Search by words", self.models)
+        return with_sliders(method, self.options.sliders)
+
+    @property
+    def descriptors(self) -> list[str]:
+        """The descriptors whose indexes it needs."""
+        return ranking.list_descriptors(
+            self.method, examples=bool(self.like), text=bool(self.text), colours=bool(self.options.palette)
+        )
+
+    @cached_property
+    def in_every_aspect(self) -> "Search":
+        """The same search, with `auto` and every slider raised."""
+        return self.with_options(method=choice.AUTO, **{aspect.value: 1 for aspect in Aspect})
+
+    def with_options(self, **changes: Any) -> "Search":
+        return replace(self, options=self.options.model_copy(update=changes))
+
+
+@dataclass
+class Hit:
+    """One picture among the results."""
+
+    rank: int
+    score: float
+    id: int
+    name: str
+    category: str | None
+    sha256: str
+    width: int
+    height: int
+    copy_group: int | None
+    # How many copies of it were folded away.
+    copies: int = 0
+    why: dict[Aspect, Part] | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        why = {"why": {aspect: part._asdict() for aspect, part in self.why.items()}} if self.why else {}
+        return {"id": self.id, "name": self.name, "category": self.category, "score": self.score} | why
+
+
+@dataclass
+class Results:
+    method: Method
+    hits: list[Hit]
+    # Whether another page follows.
+    more: bool
+
+    def as_json(self, query: str) -> dict[str, Any]:
+        return {"query": query, "results": [hit.as_json() for hit in self.hits]}
+
+    def as_csv(self) -> Iterator[str]:
+        fields = ("rank", "id", "name", "category", "score")
+        return write_csv(fields, ([getattr(hit, key) for key in fields] for hit in self.hits))
+
+
+def run_search(search: Search) -> Results:
+    """The page of results that the options ask for. Waits for any index that has to be loaded.
+
+    Folding goes by the last scan for copies; whoever offers it asks for a new one.
+    """
+    options = search.options
+    spaces = index.get_spaces(search.collection, search.descriptors)
+    query = _build_query(search, spaces)
+    only = make_filter(options.images(search.collection)) if options.narrows else None
+    rank = partial(ranking.rank, query, search.method, spaces, only=only)
+    end = min(options.offset + options.k, limits.RESULTS)
+    hits, more = (_read_folded_page if options.fold else _read_page)(rank, options.offset, end)
+    if options.explain:
+        parts = ranking.explain(query, search.method, spaces, np.array([hit.id for hit in hits], np.int64))
+        for hit, why in zip(hits, parts, strict=True):
+            hit.why = why
+    return Results(search.method, hits, more and end < limits.RESULTS)
+
+
+def pick_samples(collection: Collection, count: int = 30) -> list[Image]:
+    """Pictures to start a search from, spread over the first 5,000 by name."""
+    ids = collection.images.live().order_by("name").values_list("id", flat=True)
+    spread = list(ids[:5000])
+    return list(Image.objects.filter(id__in=spread[:: len(spread) // count or 1][:count]))
+
+
+def explain_result(search: Search, image_id: int) -> list[tuple[Aspect, Part, bool]]:
+    """How alike a result is in every aspect, its share in the match, and whether the search weighed it."""
+    weighed, every = (_explain(each, np.array([image_id])) for each in (search, search.in_every_aspect))
+    merged = {aspect: Part(part.likeness, 0) for aspect, part in every.items()} | weighed
+    return [(aspect, merged[aspect], aspect in weighed) for aspect in Aspect if aspect in merged]
+
+
+def _explain(search: Search, ids: ranking.Ids) -> dict[Aspect, Part]:
+    spaces = index.get_spaces(search.collection, search.descriptors)
+    query = _build_query(search, spaces)
+    held = all(space.holds(ids).all() for space in spaces.values())
+    return ranking.explain(query, search.method, spaces, ids)[0] if held else {}
+
+
+def _build_query(search: Search, spaces: Mapping[str, Space]) -> Query:
+    """Turns the examples, words and colours into vectors."""
+    options = search.options
+    for space in spaces.values():
+        model = space.descriptor.model
+        if model and not len(space.ids) and (error := search.models[model].error):
+            raise ModelUnavailableError(error)
+    compared = {name: spaces[name] for name in search.method.descriptors if search.like}
+    vectors = partial(examples.get_vectors, collection=search.collection, spaces=compared)
+    # The source of a box stays in the results: finding it there shows that the search works.
+    own = [each.image.pk for each in (*search.like[bool(options.box) :], *search.unlike) if each.image]
+    return Query(
+        like=[vectors(each, box=None if place else options.region) for place, each in enumerate(search.like)],
+        unlike=[vectors(each) for each in search.unlike],
+        text=encode_text(search.text) if search.text else None,
+        colours=palette.from_colours(options.colours) if options.palette else None,
+        region=bool(options.box and search.like),
+        exclude=np.array(own, np.int64),
+    )
+
+
+def _read_page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[list[Hit], bool]:
+    """The hits from `start` to `end`, and whether more follow."""
+    found = rank(end + 1)
+    return _read_hits(found, start, end), len(found.ids) > end
+
+
+def _read_folded_page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[list[Hit], bool]:
+    """Ranks ever deeper, until what is left after folding goes beyond `end`."""
+    depth = max(2 * end, 200)
+    while True:
+        found = rank(depth)
+        hits = _fold_copies(_read_hits(found, 0, depth))
+        if len(hits) > end or len(found.ids) < depth:
+            return hits[start:end], len(hits) > end
+        depth *= 4
+
+
+def _read_hits(found: Ranking, start: int, end: int) -> list[Hit]:
+    ids, scores = found.ids[start:end].tolist(), found.scores[start:end].tolist()
+    fields = ("id", "name", "category__name", "sha256", "width", "height", "copy_group")
+    rows = {row[0]: row for row in Image.objects.filter(id__among=ids).values_list(*fields)}
+    ranked = enumerate(zip(ids, scores, strict=True), start + 1)
+    return [Hit(rank, round(score, 6), *rows[pk]) for rank, (pk, score) in ranked if pk in rows]
+
+
+def _fold_copies(hits: list[Hit]) -> list[Hit]:
+    """Keeps the best of those that have the same bytes, or that the last scan found to be copies."""
+    best: dict[int | str, Hit] = {}
+    for hit in hits:
+        first = best.setdefault(hit.copy_group or hit.sha256, hit)
+        first.copies += first is not hit
+    for rank, hit in enumerate(best.values(), 1):
+        hit.rank = rank
+    return list(best.values())

@@ -1,0 +1,1 @@
+"""Checking the stored data, and repairing what can be made again."""

@@ -1,0 +1,128 @@
+"""Holds one descriptor's vectors in one collection against the pictures, and its index against both."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from django.db import transaction
+from django.db.models import FilteredRelation, Q
+
+from retrieval.batches import batched
+from retrieval.index import rows as index_rows
+from retrieval.index import snapshots
+from retrieval.index.stored import StoredSpace
+from retrieval.models import Collection, Feature, Image
+from retrieval.models.images import VECTOR_TYPE
+from retrieval.services.features import learned_models, recompute
+from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.picture import Floats
+
+from .findings import NAMED, Finding, Kind, name_pictures
+
+_DETAILS = {
+    Kind.BAD_VECTOR: "Vectors of the wrong length, or not finite: {:,}.",
+    Kind.MISSING_FEATURE: "Pictures that lack this feature and are not waiting for it: {:,}.",
+    Kind.WRONG_INDEX: "Pictures on which the index and the database disagree: {:,}.",
+}
+# A large index keeps its vectors in half precision.
+_TOLERANCE = 1e-3
+
+
+class _Row(NamedTuple):
+    id: int
+    status: int
+    due: str
+    error: str
+    revision: int
+    state: int | None
+    vector: bytes | None
+
+
+def check(
+    collection: Collection, descriptor: Descriptor, repair: bool, advance: Callable[[int], None]
+) -> Iterator[Finding]:
+    subject, space, damage = f"{collection.slug}/{descriptor.name}", None, ""
+    try:
+        # Read before the rows, so that they are at least as new as it is.
+        space = snapshots.read(collection, descriptor)
+    except FileNotFoundError:
+        pass
+    except Exception as error:
+        damage = f"The index cannot be read ({error})."
+    faults: dict[Kind, list[int]] = defaultdict(list)
+    ids = index_rows.id_array(collection.images.all())
+    for batch in batched(map(int, ids), 2000):
+        for kind, pk in _faults(_read(batch, descriptor), descriptor, space):
+            faults[kind].append(pk)
+        advance(len(batch))
+    now = Collection.objects.filter(pk=collection.pk).first()
+    if now is None or descriptor not in learned_models.list_descriptors():
+        return  # It was deleted or turned off meanwhile.
+    if space is not None and _is_foreign(space, now, ids):
+        damage = "The index was made from another state of the database."
+    if repair:
+        for kind, faulty in faults.items():
+            _request(now, descriptor, faulty, discard=kind == Kind.BAD_VECTOR)
+        if damage or Kind.WRONG_INDEX in faults:
+            snapshots.save(now, index_rows.load(now, descriptor, now.revision).rebuild())
+    if damage:
+        yield Finding(Kind.DAMAGED_INDEX, subject, damage, repaired=repair)
+    for kind, faulty in faults.items():
+        pictures = name_pictures(Image.objects.filter(id__in=faulty[:NAMED]))
+        yield Finding(kind, subject, _DETAILS[kind].format(len(faulty)), pictures, repair)
+
+
+def _read(ids: list[int], descriptor: Descriptor) -> list[_Row]:
+    """In one statement, so that each picture and its feature are of the same moment."""
+    current = Q(features__descriptor=descriptor.name, features__version=descriptor.version)
+    images = Image.objects.filter(id__among=ids).annotate(own=FilteredRelation("features", condition=current))
+    return list(map(_Row._make, images.values_list(*_Row._fields[:5], "own__state", "own__vector")))
+
+
+def _faults(
+    rows: list[_Row], descriptor: Descriptor, space: StoredSpace | None
+) -> Iterator[tuple[Kind, int]]:
+    length, failed, whole = descriptor.size * VECTOR_TYPE.itemsize, Feature.State.FAILED.value, []
+    for row in rows:
+        if row.vector is None:
+            if not row.due and not row.error:
+                yield Kind.MISSING_FEATURE, row.id
+        elif len(row.vector) == length:
+            whole.append(row)
+        elif row.state != failed:
+            yield Kind.BAD_VECTOR, row.id
+    matrix = np.frombuffer(b"".join(row.vector or b"" for row in whole), VECTOR_TYPE).reshape(
+        -1, descriptor.size
+    )
+    finite = np.isfinite(matrix).all(axis=1)
+    yield from ((Kind.BAD_VECTOR, whole[place].id) for place in np.flatnonzero(~finite))
+    if space is not None:
+        # What changed after the index was saved is applied to it whenever it is loaded.
+        settled = finite & np.array([row.revision <= space.revision and not row.due for row in whole], bool)
+        compared = [whole[place] for place in np.flatnonzero(settled)]
+        yield from ((Kind.WRONG_INDEX, pk) for pk in _disagreements(space, compared, matrix[settled]))
+
+
+def _disagreements(space: StoredSpace, rows: list[_Row], matrix: Floats) -> list[int]:
+    ids = np.array([row.id for row in rows], np.int64)
+    indexed = np.isin(ids, space.ids)
+    wrong = indexed != (np.array([row.status for row in rows]) == Image.Status.LIVE.value)
+    if indexed.any():
+        close = np.isclose(space.vectors(ids[indexed]), matrix[indexed], _TOLERANCE, _TOLERANCE)
+        wrong[indexed] |= ~close.all(axis=1)
+    return ids[wrong].tolist()
+
+
+def _is_foreign(space: StoredSpace, collection: Collection, ids: np.ndarray) -> bool:
+    strangers = collection.purged_revision <= space.revision and not np.isin(space.ids, ids).all()
+    return strangers or space.revision > collection.revision
+
+
+def _request(collection: Collection, descriptor: Descriptor, ids: list[int], discard: bool) -> None:
+    """Also where the index disagrees, since either of the two may be the one that is wrong."""
+    for batch in batched(ids, recompute.BATCH):
+        with transaction.atomic():
+            recompute.mark_due(collection, batch, [descriptor], again=True)
+            if discard:
+                Feature.objects.filter(image__in=batch, descriptor=descriptor.name).delete()

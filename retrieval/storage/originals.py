@@ -1,0 +1,131 @@
+"""Users' files, stored once per content hash and never changed.
+
+Whoever stores a file that no image refers to yet, or removes an image, leaves a LooseFile row, and
+`sweep` deletes the file later if it is still unused. So a crash at any point leaves no stray file.
+"""
+
+import hashlib
+import socket
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, cast
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.utils import timezone
+
+from retrieval.errors import NotFoundError
+from retrieval.models import Image, LooseFile, Setting
+
+ORIGINALS = "originals"
+THUMBNAILS = "thumbnails"
+PREVIEWS = "previews"
+
+# How long after a sweep began its deletions may still take effect, if it was cut off.
+SWEEP_SECONDS = 30
+_PLACE = "storage"
+
+
+def hash_content(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def path(sha256: str, folder: str = ORIGINALS) -> str:
+    return f"{folder}/{sha256[:2]}/{sha256}"
+
+
+def read(sha256: str, folder: str = ORIGINALS) -> bytes:
+    """Raises FileNotFoundError if it is not there, and another OSError if the storage cannot say."""
+    with default_storage.open(path(sha256, folder)) as file:
+        return bytes(file.read())
+
+
+def read_original(sha256: str) -> bytes:
+    """A picture's own file. Everything that needs one gets it here. Raises NotFoundError if it is lost."""
+    try:
+        return read(sha256)
+    except FileNotFoundError as error:
+        check_location()
+        raise NotFoundError("The original file is missing from the storage.") from error
+
+
+def write(sha256: str, data: bytes, folder: str = ORIGINALS) -> None:
+    default_storage.save(path(sha256, folder), ContentFile(data))
+
+
+def exists(sha256: str) -> bool:
+    return default_storage.exists(path(sha256))
+
+
+def store(sha256: str, data: bytes) -> None:
+    """Stores the file, unless it is there and sound."""
+    with suppress(FileNotFoundError):
+        if read(sha256) == data:
+            return
+    write(sha256, data)
+
+
+def check_location() -> None:
+    """Raises OSError if the database's pictures are in another storage than this process is set up for."""
+    shared = connection.vendor != "sqlite"
+    here = f"{settings.DATA_DIR} on {socket.gethostname()}" if shared else "the data folder"
+    here = f"the bucket {settings.S3_BUCKET}" if settings.S3_BUCKET else here
+    known = Setting.objects.filter(name=_PLACE).values_list("value", flat=True).first()
+    if known == here:
+        return
+    sample = Image.objects.order_by("-id").values_list("sha256", flat=True)[:5]
+    if known and sample and not any(map(exists, sample)):
+        raise OSError(
+            f"This database's pictures are in {known}, not in {here}. "
+            "Give every process the same CBIR_S3_ settings, or copy the originals over."
+        )
+    Setting.objects.update_or_create(name=_PLACE, defaults={"value": here})
+
+
+def mark_unreferenced(hashes: Iterable[str], keep: timedelta = timedelta()) -> list[int]:
+    """A sweep is either over when this returns or sees the notes: a file found after it stays for `keep`."""
+    hashes = list(hashes)
+    if keep:
+        check_location()
+    while True:
+        with transaction.atomic():
+            sweeping = _being_swept(Setting.locked(ORIGINALS))
+            if not keep or sweeping.isdisjoint(hashes):
+                until = timezone.now() + keep
+                rows = [LooseFile(sha256=sha256, keep_until=until) for sha256 in hashes]
+                return [row.pk for row in LooseFile.objects.bulk_create(rows)]
+        time.sleep(0.1)
+
+
+def delete_unreferenced() -> None:
+    """Deletes the loose files whose time is up and that nothing refers to."""
+    expired = LooseFile.objects.filter(keep_until__lte=timezone.now())
+    while rows := dict(expired.values_list("id", "sha256")[:100]):
+        check_location()
+        # Announced first, because a request to a bucket can outlast a sweep that dies, and so its lock.
+        with transaction.atomic():
+            lock = Setting.locked(ORIGINALS)
+            if _being_swept(lock):
+                return
+            lock.value = {"hashes": list(rows.values()), "until": time.time() + SWEEP_SECONDS}
+            lock.save()
+        with transaction.atomic():
+            if Setting.locked(ORIGINALS).value != lock.value:
+                return  # We were held up for so long that another sweep took over.
+            LooseFile.objects.filter(id__in=rows).delete()
+            unused = set(rows.values())
+            # In this order, because an upload trades its note for an image in one transaction.
+            for model in (LooseFile, Image):
+                unused -= set(model.objects.filter(sha256__in=unused).values_list("sha256", flat=True))
+            names = [path(each, folder) for each in unused for folder in (THUMBNAILS, PREVIEWS, ORIGINALS)]
+            cast(Any, default_storage).delete_many(names)
+            lock.value = {}
+            lock.save()
+
+
+def _being_swept(lock: Setting) -> set[str]:
+    return set(lock.value["hashes"]) if lock.value.get("until", 0) > time.time() else set()

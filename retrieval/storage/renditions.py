@@ -1,0 +1,61 @@
+"""Thumbnails and previews: JPEGs that every browser shows. A lost one is made again when asked for."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from retrieval.errors import UserError
+from retrieval.models import Image, QueryPicture
+from retrieval.vision import decoding
+from retrieval.vision.picture import WORKING_SIDE, Picture
+
+from . import originals
+
+logger = logging.getLogger(__name__)
+
+SIDES = {originals.THUMBNAILS: WORKING_SIDE, originals.PREVIEWS: 1600}
+# Raise it when some formats come to be decoded otherwise, and name them. It is part of a rendition's
+# address, since browsers keep those for good, and follows the end of its JPEG data.
+VERSION = 2
+CHANGED_FORMATS = ("AVIF", "HEIF", "PNG", "TIFF")
+_STAMP = b"rendition %d" % VERSION
+
+
+def get(sha256: str, folder: str = originals.THUMBNAILS) -> bytes:
+    """An outdated one is made again too, and serves on if that cannot be done."""
+    try:
+        data = originals.read(sha256, folder)
+    except FileNotFoundError:
+        return _make(sha256, folder)
+    if not data.endswith(_STAMP) and Image.objects.filter(sha256=sha256, format__in=CHANGED_FORMATS).exists():
+        with suppress(UserError):
+            return _make(sha256, folder)
+    return data
+
+
+def _make(sha256: str, folder: str) -> bytes:
+    return store(sha256, decode_original(sha256, SIDES[folder]), folder)
+
+
+def decode_original(sha256: str, side: int = WORKING_SIDE) -> Picture:
+    """A camera RAW file that is already stored goes on being shown as its thumbnail."""
+    with hold_original(sha256) as data:
+        return decoding.decode(data, side, allow_raw=True)
+
+
+@contextmanager
+def hold_original(sha256: str) -> Iterator[bytes]:
+    """An original's bytes, counted against the memory for decoding. A thread holds one at a time."""
+    holders = Image.objects.filter(sha256=sha256), QueryPicture.objects.filter(file__sha256=sha256)
+    size = next((size for rows in holders for size in rows.values_list("size", flat=True)[:1]), 0)
+    with decoding.hold_file(size):
+        yield originals.read_original(sha256)
+
+
+def store(sha256: str, picture: Picture, folder: str = originals.THUMBNAILS) -> bytes:
+    data = decoding.encode_jpeg(picture) + _STAMP
+    try:
+        originals.write(sha256, data, folder)
+    except OSError as error:
+        logger.warning("Could not store %s: %s", originals.path(sha256, folder), error)
+    return data
