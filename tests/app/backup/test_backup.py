@@ -214,7 +214,7 @@ def test_a_backup_of_format_1_is_restored(dinov2):
     report = restored(FORMAT_1.read_bytes())
     assert set(Feature.objects.values_list("state", flat=True)) == {Feature.State.REQUESTED}  # They are PNGs.
     extract_all()
-    collection = collections.by_slug("noise")
+    collection = collections.find("noise")
     assert labels(collection) == {"grün/1.png": "grün", "2.png": None}
     assert collection.images.get(status=Image.Status.BINNED).name == "3.png"
     assert [category.name for category in collection.categories.all()] == ["empty", "grün"]
