@@ -7,6 +7,9 @@ from django.conf import settings
 
 # By default kombu waits for ever, both on a silent server and for a publisher's connection.
 _REDIS = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True, "max_retries": 0}
+# The sweep sends again what is lost, so Redis need not track acknowledgements. One that is still to be made
+# when Redis goes away would crash the worker.
+_REDIS["ack_emulation"] = False
 
 # Celery's Django fix-up would import from the working folder, and reconnect to the database for each task.
 app = Celery("cbir", fixups=[])
