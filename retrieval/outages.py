@@ -16,7 +16,7 @@ OUTAGES = (OSError, OperationalError, InterfaceError)
 T = TypeVar("T")
 
 WAIT_SECONDS = 300
-PAUSE_SECONDS = 3.1  # Just over `leases.REST`, so that the next try finds the rows that failed.
+PAUSE_SECONDS = 3.1  # Just over `leases.RETRY_DELAY`, so that the next try finds the failed rows.
 
 
 class StorageAwayError(OSError):

@@ -21,7 +21,7 @@ from retrieval.storage import originals
 def uploaded_sources(
     files: Sequence[UploadedFile], paths: Sequence[str] = (), names_encoding: str = ""
 ) -> Iterator[sources.Source]:
-    """An upload's own name has no folders in it; `paths`, one for each file, can bring them."""
+    """The sources in uploaded files. Their own names have no folders; `paths`, one each, can bring them."""
     if paths and len(paths) != len(files):
         raise UserError(f"There are {len(files)} files but {len(paths)} paths.")
     for file, path in zip(files, paths or list(map(str, files)), strict=True):
@@ -42,7 +42,7 @@ def csv_download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
 
 
 def original_download(image: Image) -> HttpResponse:
-    """As a sandboxed attachment of the type that the decoder found, so that it can never run as a page."""
+    """Sends the original as a sandboxed attachment of its decoded type, so it can never run as a page."""
     headers = attachment(PurePosixPath(image.name).name) | {
         "Content-Security-Policy": "sandbox; default-src 'none'"
     }

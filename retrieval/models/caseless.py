@@ -9,7 +9,7 @@ from django.db import models
 
 
 class ContainsCaseless(models.Lookup):
-    """Spells out each letter's cases in a pattern, which the database matches by itself."""
+    """A case-blind `contains`. It spells out each letter's cases in a pattern for the database to match."""
 
     prepare_rhs = False
 
@@ -30,7 +30,7 @@ def _cases(letter: str) -> str:
 
 
 def _fold(letter: str) -> str:
-    """Turkish İ and ı go with I and i."""
+    """The letter without its case. Turkish İ and ı go with I and i."""
     return "i" if letter in "İı" else letter.casefold()
 
 

@@ -26,7 +26,7 @@ class ImageQuerySet(models.QuerySet["Image"]):
         )
 
     def retry(self) -> int:
-        """Gives the pictures that were set aside another go."""
+        """Makes the pictures that were set aside live and due again, and counts them."""
         set_aside = self.filter(status=Image.Status.FAILED)
         return set_aside.update(status=Image.Status.LIVE, error="", due=Image.DUE_NOW, attempts=0)
 
@@ -123,7 +123,7 @@ class Feature(models.Model):
 
     @classmethod
     def store(cls, rows: Iterable["FeatureRow"]) -> None:
-        """Adds or replaces them. Making a model instance of each would take most of the time."""
+        """Inserts or replaces features, in plain SQL: making model instances would take most of the time."""
         updates = ", ".join(f"{name} = excluded.{name}" for name in ("version", "vector", "state", "error"))
         with connection.cursor() as cursor:
             cursor.executemany(
@@ -161,7 +161,7 @@ class Comparison(models.Model):
 
 
 class LooseFile(models.Model):
-    """A stored original that no image may refer to: a query, an upload under way, or a deletion."""
+    """Marks an original that may be unused (a query, an upload under way, a deletion) for deleting later."""
 
     sha256 = models.CharField(max_length=64, db_index=True)
     keep_until = models.DateTimeField(db_index=True)

@@ -1,4 +1,4 @@
-"""`among`: as `in`, for any number of ids."""
+"""The lookup `among`: as `in`, for any number of ids."""
 
 import json
 from typing import Any
@@ -9,7 +9,7 @@ from django.db import models
 @models.ForeignObject.register_lookup
 @models.IntegerField.register_lookup
 class Among(models.Lookup):
-    """The list is one parameter, so it needs no batches and Django does no work for each id."""
+    """Passes the ids as one parameter, so they need no batches and Django does no work for each."""
 
     lookup_name = "among"
     prepare_rhs = False

@@ -11,7 +11,7 @@ from retrieval.errors import UserError
 class Options(BaseModel):
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
-        """From what a person typed. Blank values count as not given."""
+        """Validates what a person typed, or raises UserError. Blank values count as not given."""
         given = {name: value for name, value in values.items() if value not in (None, "", [])}
         try:
             return cls.model_validate(given)

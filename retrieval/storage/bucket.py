@@ -41,14 +41,14 @@ class BucketStorage(S3Storage):
 
     @cached_property
     def _client(self) -> Any:
-        """One for all threads, which a client allows and the parent class's resources do not."""
+        """One boto3 client for all threads, which the parent class's resources do not allow."""
         client = self.connection.meta.client
         client.meta.events.register("before-sign.s3.DeleteObjects", _add_md5)
         return client
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        """A large file is fetched as it is read."""
-        with self._errors(name):
+        """Opens a file: a small one is fetched whole, a large one as it is read."""
+        with self._as_os_errors(name):
             answer = self._client.get_object(Bucket=self.bucket_name, Key=name)
             with closing(answer["Body"]) as body:
                 if answer["ContentLength"] <= WHOLE_BYTES:
@@ -58,7 +58,7 @@ class BucketStorage(S3Storage):
 
     def _save(self, name: str, content: File) -> str:
         content.seek(0)
-        with self._errors(name):
+        with self._as_os_errors(name):
             if content.size <= WHOLE_BYTES:
                 self._client.put_object(Bucket=self.bucket_name, Key=name, Body=content.read())
             else:  # One part at a time. Those of an upload that fails are discarded.
@@ -77,27 +77,27 @@ class BucketStorage(S3Storage):
         self.delete_many([name])
 
     def delete_many(self, names: list[str]) -> None:
-        """Up to 1,000 of them."""
+        """Deletes up to 1,000 files in one request."""
         if names:
-            with self._errors(names[0]):
+            with self._as_os_errors(names[0]):
                 request = {"Objects": [{"Key": name} for name in names], "Quiet": True}
                 answer = self._client.delete_objects(Bucket=self.bucket_name, Delete=request)
             for refusal in answer.get("Errors", ()):
                 raise OSError(f"The bucket {self.bucket_name} kept {refusal['Key']}: {refusal['Code']}.")
 
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        with self._errors(name):
+        with self._as_os_errors(name):
             return super().listdir(name)
 
     def _get_range(self, name: str, start: int, end: int) -> bytes:
-        with self._errors(name):
+        with self._as_os_errors(name):
             answer = self._client.get_object(
                 Bucket=self.bucket_name, Key=name, Range=f"bytes={start}-{end - 1}"
             )
             return bytes(answer["Body"].read())
 
     @contextmanager
-    def _errors(self, name: str) -> Iterator[None]:
+    def _as_os_errors(self, name: str) -> Iterator[None]:
         failure = f"The bucket {self.bucket_name} cannot be used"
         try:
             yield
@@ -108,8 +108,8 @@ class BucketStorage(S3Storage):
             )
             if code == "NoSuchKey":
                 raise FileNotFoundError(errno.ENOENT, "No such file in the bucket", name) from error
-            passing = status >= 500 or status == 429
-            raise (StorageAwayError if passing else OSError)(f"{failure}: {code}.") from error
+            temporary = status >= 500 or status == 429
+            raise (StorageAwayError if temporary else OSError)(f"{failure}: {code}.") from error
         except (NoConnectionError, HTTPClientError, IncompleteReadError) as error:
             raise StorageAwayError(f"{failure}: no answer ({type(error).__name__}).") from error
         except BotoCoreError as error:

@@ -17,7 +17,7 @@ _pinned: dict[Path, os.stat_result] = {}
 
 
 def database_file() -> Path | None:
-    """None with PostgreSQL."""
+    """The SQLite file, or None with PostgreSQL."""
     return Path(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else None
 
 
@@ -36,19 +36,19 @@ def create() -> None:
 def make_private() -> None:
     """Closes our files to other users, and the whole data folder if it holds nothing else."""
     folder, database = settings.DATA_DIR, database_file()
-    if database and _is_open(database.resolve().parent):
+    if database and _is_public(database.resolve().parent):
         for ending in ("", "-wal", "-shm", "-journal"):
-            _close(Path(f"{database.resolve()}{ending}"))
-    if not _is_open(folder):
+            _restrict(Path(f"{database.resolve()}{ending}"))
+    if not _is_public(folder):
         return
     with suppress(OSError):
         if all(_is_ours(entry) for entry in folder.iterdir()):
-            _close(folder)
+            _restrict(folder)
     for name in FOLDERS:
-        if _is_open(folder):
+        if _is_public(folder):
             with suppress(OSError):
                 (folder / name).mkdir(mode=0o700)
-        _close(folder / name)
+        _restrict(folder / name)
 
 
 def pin() -> None:
@@ -71,17 +71,17 @@ def check_unmoved() -> None:
 
 
 def _is_ours(entry: Path) -> bool:
-    """Not if its owner would be shut out with the folder closed."""
+    """Whether cbir made this entry, and its owner would not be shut out with the folder closed."""
     named = entry.name in (*FOLDERS, "migrate.lock") or entry.name.startswith(DATABASE)
     return named and entry.lstat().st_uid == entry.parent.stat().st_uid
 
 
-def _is_open(path: Path) -> bool:
-    """To everyone. Rights of the group alone were given on purpose."""
+def _is_public(path: Path) -> bool:
+    """Whether everyone has some access. Rights of the group alone were given on purpose."""
     return path.exists() and bool(path.stat().st_mode & stat.S_IRWXO)
 
 
-def _close(path: Path) -> None:
+def _restrict(path: Path) -> None:
     with suppress(OSError):  # It is someone else's, or its disk is read-only or knows no modes.
-        if _is_open(path):
+        if _is_public(path):
             path.chmod(path.stat().st_mode & ~(stat.S_IRWXG | stat.S_IRWXO))

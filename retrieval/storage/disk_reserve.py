@@ -18,7 +18,7 @@ def adjust() -> None:
     """Gives the room up if the disk is nearly full, and takes it again once it is not."""
     if database := data_folder.database_file():
         with suppress(OSError):
-            reserve, wanted = Path(f"{database}-reserve"), _size(database)
+            reserve, wanted = Path(f"{database}-reserve"), _reserve_size(database)
             free = shutil.disk_usage(database.parent).free
             if free < wanted:
                 reserve.unlink()
@@ -31,10 +31,10 @@ def check_room(folder: Path, size: int) -> None:
     """Raises the error of a full disk if a file of this size would take the room that the database needs."""
     database = data_folder.database_file()
     shared = database and database.exists() and database.stat().st_dev == folder.stat().st_dev
-    if database and shared and shutil.disk_usage(folder).free < size + _size(database):
+    if database and shared and shutil.disk_usage(folder).free < size + _reserve_size(database):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
-def _size(database: Path) -> int:
-    """One transaction rewrites no more than the database, and those that delete are short."""
+def _reserve_size(database: Path) -> int:
+    """Room for one transaction: none rewrites more than the database, and those that delete are short."""
     return min(database.stat().st_size // MB + 2, 64) * MB

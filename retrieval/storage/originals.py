@@ -1,7 +1,7 @@
 """Users' files, stored once per content hash and never changed.
 
 Whoever stores a file that no image refers to yet, or removes an image, leaves a LooseFile row, and
-`sweep` deletes the file later if it is still unused. So a crash at any point leaves no stray file.
+`delete_unreferenced` deletes the file later if it is still unused. So a crash leaves no stray file.
 """
 
 import hashlib
@@ -25,9 +25,9 @@ ORIGINALS = "originals"
 THUMBNAILS = "thumbnails"
 PREVIEWS = "previews"
 
-# How long after a sweep began its deletions may still take effect, if it was cut off.
-SWEEP_SECONDS = 30
-_PLACE = "storage"
+# How long after they began a batch's deletions may still take effect, if their process was cut off.
+DELETION_SECONDS = 30
+_LOCATION_SETTING = "storage"
 
 
 def hash_content(data: bytes) -> str:
@@ -39,7 +39,7 @@ def path(sha256: str, folder: str = ORIGINALS) -> str:
 
 
 def read(sha256: str, folder: str = ORIGINALS) -> bytes:
-    """Raises FileNotFoundError if it is not there, and another OSError if the storage cannot say."""
+    """A stored file's bytes. Raises FileNotFoundError if it is absent, another OSError in an outage."""
     with default_storage.open(path(sha256, folder)) as file:
         return bytes(file.read())
 
@@ -74,7 +74,7 @@ def check_location() -> None:
     shared = connection.vendor != "sqlite"
     here = f"{settings.DATA_DIR} on {socket.gethostname()}" if shared else "the data folder"
     here = f"the bucket {settings.S3_BUCKET}" if settings.S3_BUCKET else here
-    known = Setting.objects.filter(name=_PLACE).values_list("value", flat=True).first()
+    known = Setting.objects.filter(name=_LOCATION_SETTING).values_list("value", flat=True).first()
     if known == here:
         return
     sample = Image.objects.order_by("-id").values_list("sha256", flat=True)[:5]
@@ -83,18 +83,21 @@ def check_location() -> None:
             f"This database's pictures are in {known}, not in {here}. "
             "Give every process the same CBIR_S3_ settings, or copy the originals over."
         )
-    Setting.objects.update_or_create(name=_PLACE, defaults={"value": here})
+    Setting.objects.update_or_create(name=_LOCATION_SETTING, defaults={"value": here})
 
 
 def mark_unreferenced(hashes: Iterable[str], keep: timedelta = timedelta()) -> list[int]:
-    """A sweep is either over when this returns or sees the notes: a file found after it stays for `keep`."""
+    """Marks originals to be deleted after `keep` if still unused, and returns the LooseFile ids.
+
+    With `keep`, it waits out a deletion of them that is under way, so a file that is found afterwards stays.
+    """
     hashes = list(hashes)
     if keep:
         check_location()
     while True:
         with transaction.atomic():
-            sweeping = _being_swept(Setting.locked(ORIGINALS))
-            if not keep or sweeping.isdisjoint(hashes):
+            deleting = _being_deleted(Setting.locked(ORIGINALS))
+            if not keep or deleting.isdisjoint(hashes):
                 until = timezone.now() + keep
                 rows = [LooseFile(sha256=sha256, keep_until=until) for sha256 in hashes]
                 return [row.pk for row in LooseFile.objects.bulk_create(rows)]
@@ -102,23 +105,23 @@ def mark_unreferenced(hashes: Iterable[str], keep: timedelta = timedelta()) -> l
 
 
 def delete_unreferenced() -> None:
-    """Deletes the loose files whose time is up and that nothing refers to."""
+    """Deletes the marked originals whose time is up and that nothing refers to, with their renditions."""
     expired = LooseFile.objects.filter(keep_until__lte=timezone.now())
     while rows := dict(expired.values_list("id", "sha256")[:100]):
         check_location()
-        # Announced first, because a request to a bucket can outlast a sweep that dies, and so its lock.
+        # Announced first, because a request to a bucket can outlast a process that dies, and so its lock.
         with transaction.atomic():
             lock = Setting.locked(ORIGINALS)
-            if _being_swept(lock):
+            if _being_deleted(lock):
                 return
-            lock.value = {"hashes": list(rows.values()), "until": time.time() + SWEEP_SECONDS}
+            lock.value = {"hashes": list(rows.values()), "until": time.time() + DELETION_SECONDS}
             lock.save()
         with transaction.atomic():
             if Setting.locked(ORIGINALS).value != lock.value:
-                return  # We were held up for so long that another sweep took over.
+                return  # We were held up for so long that another process took over.
             LooseFile.objects.filter(id__in=rows).delete()
             unused = set(rows.values())
-            # In this order, because an upload trades its note for an image in one transaction.
+            # In this order, because an upload swaps its LooseFile for an Image in one transaction.
             for model in (LooseFile, Image):
                 unused -= set(model.objects.filter(sha256__in=unused).values_list("sha256", flat=True))
             names = [path(each, folder) for each in unused for folder in (THUMBNAILS, PREVIEWS, ORIGINALS)]
@@ -127,5 +130,5 @@ def delete_unreferenced() -> None:
             lock.save()
 
 
-def _being_swept(lock: Setting) -> set[str]:
+def _being_deleted(lock: Setting) -> set[str]:
     return set(lock.value["hashes"]) if lock.value.get("until", 0) > time.time() else set()

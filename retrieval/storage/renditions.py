@@ -22,7 +22,7 @@ _STAMP = b"rendition %d" % VERSION
 
 
 def get(sha256: str, folder: str = originals.THUMBNAILS) -> bytes:
-    """An outdated one is made again too, and serves on if that cannot be done."""
+    """A thumbnail or preview, made again if lost or outdated. An outdated one serves on if that fails."""
     try:
         data = originals.read(sha256, folder)
     except FileNotFoundError:
@@ -38,7 +38,7 @@ def _make(sha256: str, folder: str) -> bytes:
 
 
 def decode_original(sha256: str, side: int = WORKING_SIDE) -> Picture:
-    """A camera RAW file that is already stored goes on being shown as its thumbnail."""
+    """Decodes a stored original. A camera RAW file that is already stored is shown as its thumbnail."""
     with hold_original(sha256) as data:
         return decoding.decode(data, side, allow_raw=True)
 

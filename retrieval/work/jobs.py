@@ -112,14 +112,14 @@ def run(
         for job in lease.rows:
             try:
                 result = _call_handler(lease, stopping, watch)
-                _record(lease, **_ending(Job.State.DONE), result=result, done=job.total, total=job.total)
+                _save_job(lease, **_end_as(Job.State.DONE), result=result, done=job.total, total=job.total)
             except InterruptedJobError:
                 pass
             except OUTAGES:
                 raise  # The job stays open and is taken up again.
             except Exception as error:
                 if still_open.exists():  # or it went with its collection, which explains the error
-                    _record(lease, **_ending(Job.State.FAILED), error=describe_failure(job, error))
+                    _save_job(lease, **_end_as(Job.State.FAILED), error=describe_failure(job, error))
     return bool(lease.rows)
 
 
@@ -133,7 +133,7 @@ def describe_failure(job: Job, error: Exception) -> str:
 
 def close(job: Job, state: Job.State, **fields: Any) -> bool:
     """Ends a job, whoever has it, and says whether it was still open."""
-    return bool(Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(**_ending(state), **fields))
+    return bool(Job.objects.filter(pk=job.pk, state__in=Job.OPEN).update(**_end_as(state), **fields))
 
 
 def _call_handler(lease: leases.Lease[Job], stopping: Callable[[], bool], watch: Progress) -> Any:
@@ -141,7 +141,7 @@ def _call_handler(lease: leases.Lease[Job], stopping: Callable[[], bool], watch:
     if job.attempts >= leases.MAX_ATTEMPTS:
         raise UserError(f"A worker stopped on this job {job.attempts} times in a row.")
     job.revision = job.collection.revision if job.collection else 0
-    if not _record(lease, state=Job.State.RUNNING, revision=job.revision):
+    if not _save_job(lease, state=Job.State.RUNNING, revision=job.revision):
         raise InterruptedJobError
     reported = 0.0
 
@@ -151,19 +151,19 @@ def _call_handler(lease: leases.Lease[Job], stopping: Callable[[], bool], watch:
         watch(done, total)
         if time.monotonic() - reported > 0.5:
             reported = time.monotonic()
-            if stopping() or not _record(lease, done=done, total=total):
+            if stopping() or not _save_job(lease, done=done, total=total):
                 raise InterruptedJobError
 
     return KINDS[job.kind].handler(job, progress)
 
 
 @transaction.atomic
-def _record(lease: leases.Lease[Job], **fields: Any) -> bool:
+def _save_job(lease: leases.Lease[Job], **fields: Any) -> bool:
     """Writes to the job's row and says so, unless it was closed or has gone to another worker."""
     ours = [job for job in lease.held([job.pk for job in lease.rows]) if job.is_open]
     lease.extend(ours, **fields)
     return bool(ours)
 
 
-def _ending(state: Job.State) -> dict[str, Any]:
+def _end_as(state: Job.State) -> dict[str, Any]:
     return {"state": state, "finished_at": timezone.now()}

@@ -20,8 +20,8 @@ from retrieval.models.work import NEVER_LEASED, Leased
 Row = TypeVar("Row", bound=Leased)
 
 TERM = timedelta(seconds=12)
-# Rows on which work failed rest this long, so that they do not hold up the others.
-REST = timedelta(seconds=3)
+# Rows on which work failed wait this long, so that they do not hold up the others.
+RETRY_DELAY = timedelta(seconds=3)
 MAX_ATTEMPTS = 8
 RELEASED = {"leased_until": NEVER_LEASED, "attempts": 0}
 
@@ -37,40 +37,41 @@ class Lease(Generic[Row]):
 
     def held(self, ids: list[int]) -> list[Row]:
         """Those of these rows that are still ours, read afresh and locked until the transaction ends."""
-        return self._ours(self._among(self.rows).filter(pk__in=ids).select_for_update(no_key=True))
+        return self._owned(self._query(self.rows).filter(pk__in=ids).select_for_update(no_key=True))
 
     def extend(self, rows: list[Row], **fields: Any) -> None:
         """Starts a new term for rows that this transaction has locked, and sets further fields."""
         if rows:
             end = self._now(rows) + TERM
             self._ends.add(end)
-            self._among(rows).update(leased_until=end, **fields)
+            self._query(rows).update(leased_until=end, **fields)
 
-    def _tend(self) -> None:
+    def _renew_or_release(self) -> None:
         """Extends the lease, or gives its rows back if it is over. Locked rows wait for the next call."""
-        if self._ours(self._among(self.rows)):
+        if self._owned(self._query(self.rows)):
             with transaction.atomic():
-                rows = self._ours(self._among(self.rows).select_for_update(skip_locked=True, no_key=True))
+                rows = self._owned(self._query(self.rows).select_for_update(skip_locked=True, no_key=True))
                 if not self.over:
                     self.extend(rows)
                 elif rows:
                     # Whatever happened, the process lives, so the rows are not to blame.
-                    rest = {"leased_until": self._now(rows) + REST} if self.failed else {}
-                    self._among(rows).update(**RELEASED | rest)
+                    rest = {"leased_until": self._now(rows) + RETRY_DELAY} if self.failed else {}
+                    self._query(rows).update(**RELEASED | rest)
         elif self.over:
-            _open.discard(self)
+            _active.discard(self)
 
-    def _among(self, rows: list[Row]) -> QuerySet[Row]:
+    def _query(self, rows: list[Row]) -> QuerySet[Row]:
         return self.model._default_manager.filter(pk__in=[row.pk for row in rows])
 
-    def _ours(self, rows: QuerySet[Row]) -> list[Row]:
+    def _owned(self, rows: QuerySet[Row]) -> list[Row]:
         return [row for row in rows if row.leased_until in self._ends]
 
     def _now(self, rows: list[Row]) -> datetime:
-        return self._among(rows).values_list(Now(), flat=True)[0]
+        """The database's time."""
+        return self._query(rows).values_list(Now(), flat=True)[0]
 
 
-_open: set[Lease[Any]] = set()
+_active: set[Lease[Any]] = set()
 
 
 def unleased(rows: QuerySet[Row]) -> QuerySet[Row]:
@@ -83,9 +84,12 @@ def acquire(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
     lease = Lease(rows.model)
     # After an outage our own leases have run out, but their threads are still at work.
     busy = [
-        row.pk for other in list(_open) if other.model is rows.model and not other.over for row in other.rows
+        row.pk
+        for other in list(_active)
+        if other.model is rows.model and not other.over
+        for row in other.rows
     ]
-    _open.add(lease)
+    _active.add(lease)
     try:
         with transaction.atomic():
             takeable = unleased(rows).exclude(pk__in=busy)
@@ -98,10 +102,10 @@ def acquire(rows: QuerySet[Row], count: int) -> Iterator[Lease[Row]]:
     finally:
         lease.over = True
         with suppress(Error):  # The heartbeat tries again.
-            lease._tend()
+            lease._renew_or_release()
 
 
 def renew() -> None:
     """Extends the leases of this process, and ends those that are over. Its heartbeat calls this."""
-    for lease in list(_open):
-        lease._tend()
+    for lease in list(_active):
+        lease._renew_or_release()

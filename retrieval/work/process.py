@@ -60,7 +60,7 @@ def _run_celery(queue: Queue) -> None:
 
 
 def _stop_with_parent() -> None:
-    """The parent holds our standard input open for as long as it lives and wants us, however it ends."""
+    """Stops this process when its standard input closes, as it does however the parent ends."""
     # On Windows, OpenBLAS hangs on loading while standard input is being read. So we read a copy.
     lifeline = os.dup(sys.stdin.fileno())
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())

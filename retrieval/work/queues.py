@@ -38,7 +38,7 @@ class Queue(StrEnum):
 
 
 def split_pictures(ids: Sequence[int]) -> list[list[int]]:
-    """A task's worth at a time. A few pictures make small tasks, so that every thread gets some."""
+    """Splits ids into one list for each task. A few pictures make small tasks, so every thread gets some."""
     return list(batched(ids, min(max(len(ids) // 4, 1), BATCH)))
 
 

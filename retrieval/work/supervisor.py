@@ -22,20 +22,20 @@ def run_workers(queues: Iterable[Queue]) -> Iterator[None]:
     stop = threading.Event()
     with ThreadPoolExecutor(len(Queue)) as watchers:
         try:
-            watchers.map(partial(_watch, stop), set(queues))
+            watchers.map(partial(_keep_running, stop), set(queues))
             yield
         finally:
             stop.set()
 
 
-def _watch(stop: threading.Event, queue: Queue) -> None:
+def _keep_running(stop: threading.Event, queue: Queue) -> None:
     while not stop.is_set():
         try:
-            fate = f"ended with status {_run_child(stop, queue)}"
+            outcome = f"ended with status {_run_child(stop, queue)}"
         except OSError as error:
-            fate = f"could not start: {error}"
+            outcome = f"could not start: {error}"
         if not stop.wait(0.5):
-            logger.warning("The worker for %s %s. Starting another.", queue, fate)
+            logger.warning("The worker for %s %s. Starting another.", queue, outcome)
 
 
 def _run_child(stop: threading.Event, queue: Queue) -> int:

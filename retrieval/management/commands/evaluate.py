@@ -35,7 +35,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, trec: Path | None, **options: Any) -> None:
         collection = collections.find(options["collection"])
-        wanted = EvaluationOptions.typed(options | {"k": " ".join(options["k"])})
+        wanted = EvaluationOptions.parse_text(options | {"k": " ".join(options["k"])})
         if trec:
             trec.mkdir(parents=True, exist_ok=True)
         foreground.finish_extraction(collection, terminal.progress_bar)

@@ -48,7 +48,7 @@ def set_role(user: User, role: Role) -> None:
 
 @transaction.atomic
 def first_administrator() -> User:
-    """Made, with no password, if there is none."""
+    """The first administrator, who is made, with no password, if there is none."""
     Setting.locked("administrator")
     user = User.objects.filter(is_superuser=True, is_active=True).order_by("id").first()
     if user is None:
@@ -84,7 +84,7 @@ def create_link_secret(user: User) -> str:
 
 
 def redeem_link(secret: str) -> User | None:
-    """The link's user, once. All of that user's links end with it."""
+    """Uses up a sign-in link and returns its user. All of that user's links end with it."""
     link = SignInLink.objects.filter(digest=_digest(secret), created_at__gt=timezone.now() - LINK_LIFETIME)
     user = User.objects.filter(signinlink__in=link, is_active=True).first()
     if user is None or not link.delete()[0]:

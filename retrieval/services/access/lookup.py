@@ -14,7 +14,7 @@ AnyUser = User | AnonymousUser
 
 
 def visible_collections(user: AnyUser) -> QuerySet[Collection]:
-    """Every user sees every collection."""
+    """The collections that a user may see, which is all of them."""
     return Collection.objects.all() if has_role(user, Role.VIEWER) else Collection.objects.none()
 
 

@@ -15,7 +15,7 @@ from .matching import match_records
 
 @transaction.atomic
 def find_or_create(wanted: list[records.Collection]) -> list[Collection]:
-    """For each: the same collection, whatever it is called by now; else its namesake; else a new one.
+    """The collection that each goes into: the same one, even if renamed; else its namesake; else a new one.
 
     The demo is no namesake: it has the same pictures everywhere, so the backup's labels would be passed over.
     """
@@ -37,7 +37,7 @@ def find_or_create(wanted: list[records.Collection]) -> list[Collection]:
 def _create(
     record: records.Collection, wanted: list[records.Collection], keys: set[str], slugs: set[str]
 ) -> Collection:
-    """With its own name and slug or, for one that is taken, with one that no other in the backup needs."""
+    """Creates it with its own name and slug or, where taken, with one that no other in the backup needs."""
     name, slug = names.clean(record.name), record.slug
     if names.make_key(name) in keys:
         taken, stem = keys | {names.make_key(each.name) for each in wanted}, name[: limits.TITLE_LENGTH - 20]

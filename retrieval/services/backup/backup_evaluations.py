@@ -16,7 +16,7 @@ _GONE = -1
 
 
 def dump(collection: Collection, database: str) -> Iterator[records.Evaluation]:
-    """The oldest first, and one in memory at a time."""
+    """Yields the collection's finished evaluations for a backup, the oldest first and one at a time."""
     for job in runs.list_runs(collection).using(database).filter(state=Job.State.DONE).reverse():
         figures: Any = job.result
         ids: set[int] = set()
@@ -42,7 +42,7 @@ def check(record: records.Evaluation, checksum: str) -> None:
 
 
 def load(reader: Reader, source: records.Collection, collection: Collection) -> int:
-    """Adds those that are not here, once the pictures are, and returns how many they were."""
+    """Restores the evaluations that are not here, and counts them. The pictures must be restored first."""
     added, revision = 0, None
     for record in map(reader.evaluation, source.evaluations):
         if record.current and revision is None:

@@ -69,7 +69,7 @@ def load(wanted: list[records.User], report: Report, asked: bool, signed_in: str
 
 
 def _is_new(here: list[Any], wanted: list[records.User]) -> bool:
-    """Whether it holds only what a first start makes: one administrator, and the demo.
+    """Whether the installation holds only what a first start makes: one administrator, and the demo.
 
     One that was emptied is not new: the backup knows its administrator.
     """
@@ -83,7 +83,7 @@ def _is_new(here: list[Any], wanted: list[records.User]) -> bool:
 
 
 def _match(wanted: list[records.User], here: list[Any]) -> list[Any]:
-    """Who each one is here, or None. The moment of joining outlasts a rename.
+    """The local user that each record stands for, or None. The time of joining identifies a renamed one.
 
     A mere namesake counts only with the same rights, or the backup's tokens would gain some.
     """

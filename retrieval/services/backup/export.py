@@ -42,7 +42,7 @@ class Report:
 
 
 def to_file(path: Path, collection: Collection | None, progress: Progress) -> Report:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes a backup to a file, which appears whole or not at all and which only its owner can read."""
     path, report = path.resolve(), Report()
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is not an ordinary file. Name the backup itself, such as backup.zip.")
@@ -64,7 +64,7 @@ def to_file(path: Path, collection: Collection | None, progress: Progress) -> Re
 
 
 def stream_whole(only: Collection | None) -> Iterator[bytes]:
-    """For a download. If it lacks any files, a finished job tells the console which."""
+    """Streams a backup for download. If it lacks any files, a finished job tells the console which."""
     report = Report()
     yield from stream(only, report)
     if lacking := report.without_original:

@@ -60,7 +60,7 @@ class Report(backup_users.Report):
 
 
 def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, signed_in: str = "") -> Report:
-    """The first half of the progress is the check, during which nothing changes.
+    """Checks a backup, which is the first half of the progress and changes nothing, then restores it.
 
     `with_users` adds users and tokens even to an installation in use. `signed_in` names a user whose
     session must go on.
@@ -106,7 +106,7 @@ def _check(reader: Reader, checksum: str) -> None:
 
 
 def _files(part: records.Part) -> list[str]:
-    """In the order in which the archive holds them."""
+    """The part's files, in the order in which the archive holds them."""
     return list(dict.fromkeys(picture.sha256 for picture in part.pictures if picture.has_original))
 
 
@@ -132,7 +132,7 @@ def _restore_part(reader: Reader, part: records.Part, collection: Collection, re
 
 
 def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:
-    """Those that this release would compute. The others are left to extraction."""
+    """The backup's vectors that this release would compute too. The others are left to extraction."""
     vectors: list[Vectors] = [{} for _ in part.pictures]
     for block, matrix in reader.vectors(part):
         descriptor = DESCRIPTORS.get(block.descriptor)
@@ -143,7 +143,7 @@ def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:
 
 
 def _due(lacking: list[Descriptor]) -> str:
-    """A model's name where only models' vectors lack, so that `auto` knows to do without that model."""
+    """`Image.due` for a picture: a model's name if only models' vectors lack, so `auto` does without it."""
     return min(
         (each.model or Image.DUE_NOW for each in lacking), key=lambda due: due != Image.DUE_NOW, default=""
     )
@@ -152,7 +152,7 @@ def _due(lacking: list[Descriptor]) -> str:
 def _insert(
     collection: Collection, arrivals: list[tuple[records.Picture, Vectors]], doubtful: tuple[str, ...]
 ) -> int:
-    """Pictures of the `doubtful` formats may have been misread. Their vectors serve until replaced."""
+    """Inserts pictures. Those of `doubtful` formats may have been misread: their vectors get recomputed."""
     same_bytes = Image.objects.filter(sha256__in={picture.sha256 for picture, _ in arrivals})
     known = set(same_bytes.values_list("collection", "name", "sha256"))
     unique = {(collection.pk, picture.name, picture.sha256): (picture, each) for picture, each in arrivals}

@@ -49,7 +49,7 @@ def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
 
 
 def _raise_if_outage(error: BaseException | None) -> None:
-    """To zipfile, a bucket that stops answering looks like a damaged archive."""
+    """Raises the outage behind an error: to zipfile, a silent bucket looks like a damaged archive."""
     while error := error and error.__context__:
         if isinstance(error, StorageAwayError):
             raise StorageAwayError(*error.args)

@@ -16,7 +16,7 @@ from retrieval.storage import data_folder
 
 @contextmanager
 def open_snapshot() -> Iterator[str]:
-    """Yields an alias for `QuerySet.using`. Not `atomic`, which on SQLite takes the write lock."""
+    """Yields a snapshot's alias for `QuerySet.using`. Not `atomic`, which on SQLite takes the write lock."""
     alias = f"frozen_{uuid.uuid4().hex}"
     connection = connections[alias] = connections.create_connection(DEFAULT_DB_ALIAS)
     mode = "DEFERRED" if connection.vendor == "sqlite" else "ISOLATION LEVEL REPEATABLE READ READ ONLY"

@@ -33,7 +33,7 @@ def _ids_by_key(collection: Collection, keys: Iterable[str]) -> dict[str, int]:
 
 
 def names_by_id(collection: Collection) -> dict[int | None, str]:
-    """With "" for None, which stands for no category."""
+    """The categories' names by id, with "" for None, which stands for no category."""
     return {None: "", **dict(collection.categories.values_list("id", "name"))}
 
 

@@ -41,7 +41,7 @@ def create(name: str, description: str = "") -> Collection:
 
 @transaction.atomic
 def update(collection: Collection, name: str, description: str) -> None:
-    """The slug stays, and so do links and scripts."""
+    """Changes a collection's name and description. Its slug stays, so links and scripts keep working."""
     collection.name = _free_name(name, collection.pk)
     collection.key = names.make_key(name)
     collection.description = _checked_description(description)
@@ -49,7 +49,7 @@ def update(collection: Collection, name: str, description: str) -> None:
 
 
 def add_covers(collections: QuerySet[Collection]) -> QuerySet[Collection]:
-    """Gives each its `size`, its `kinds` of category, and thumbnails' hashes `cover0` to `cover2`."""
+    """Annotates each with `size` (pictures), `kinds` (categories) and thumbnails `cover0` to `cover2`."""
     live = Image.objects.live().filter(collection=OuterRef("pk"))
     kinds = Category.objects.filter(collection=OuterRef("pk"))
     covers = {}

@@ -16,13 +16,13 @@ DELETE_COLLECTION = "delete-collection"
 
 
 def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
-    """`seen` is the revision at which the user looked at the bin."""
+    """Queues the deletion of what was in the bin at revision `seen`, when the user looked at it."""
     return jobs.start(EMPTY_BIN, collection, up_to=collection.revision if seen is None else seen)
 
 
 @jobs.register(EMPTY_BIN, administrative=True)
 def empty_bin(job: Job, progress: Progress) -> dict[str, int]:
-    """Pictures binned after it was asked for, which is revision `up_to`, stay."""
+    """Deletes for good the pictures that were in the bin at the job's revision `up_to`."""
     binned = job.owner.images.filter(status=Image.Status.BINNED, revision__lte=job.params["up_to"])
     return {"deleted": purge(job.owner, binned, progress)}
 

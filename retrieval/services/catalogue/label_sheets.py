@@ -23,7 +23,7 @@ KEPT = timedelta(days=1)
 
 
 class ImportLabels(Change):
-    """What a sheet was found to say. Reading it can take long, and is over before anything is locked."""
+    """Applies the labels of a sheet that was read beforehand, since reading is too slow for a lock."""
 
     name: str
     categories: dict[int, str]

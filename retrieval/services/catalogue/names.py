@@ -7,7 +7,7 @@ from retrieval.errors import UserError
 
 
 def make_storable(text: str) -> str:
-    """Composed, with a space for each control character."""
+    """The text in Unicode's composed form, with a space for each control character."""
     visible = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
     return unicodedata.normalize("NFC", visible)
 
@@ -18,7 +18,7 @@ def clean(name: str) -> str:
 
 
 def make_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing or Unicode form."""
+    """A key that is equal for names that differ only in case, spacing or Unicode form."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", clean(name)).casefold())
 
 

@@ -12,7 +12,7 @@ _PRIME = 2**31 - 1
 
 
 class Fingerprint(NamedTuple):
-    """A fingerprint of a set of pictures."""
+    """Stands for a set of pictures in a form, so that a change to the set can be noticed."""
 
     size: int
     newest: int

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 class Comparisons:
-    """Each verdict is stored at once, so a scan that was cut off loses none."""
+    """Compares pairs of originals. Each verdict is stored at once, so a scan that is cut off loses none."""
 
     def __init__(self, collection: Collection, before_work: Callable[[], None]) -> None:
         self.collection, self.before_work = collection, before_work
@@ -21,7 +21,7 @@ class Comparisons:
         self.used: set[str] = set()
 
     def judge(self, first: str, second: str) -> Verdict:
-        """By content hash. A file that is lost or damaged is never redundant, nor makes another so."""
+        """Compares two originals by hash. One that is lost or damaged is no copy, and has none."""
         if first > second:
             return self.judge(second, first).reverse()
         key = f"{RULES} {first} {second}"
@@ -30,7 +30,7 @@ class Comparisons:
             self.before_work()
             sizes = dict(Image.objects.filter(sha256__in=(first, second)).values_list("sha256", "size"))
             with decoding.hold_file(sum(sizes.values())):
-                files = {sha256: _read_sound(sha256) for sha256 in {first, second}}
+                files = {sha256: _read_if_intact(sha256) for sha256 in {first, second}}
                 if not all(files.values()):  # Not stored, as the file may be put back.
                     return Verdict(better=bool(files[first]))
                 self.known[key] = judge(files[first], files[second])
@@ -45,7 +45,7 @@ class Comparisons:
         Comparison.objects.filter(id__among=[pk for pk, key in stored if key not in self.used]).delete()
 
 
-def _read_sound(sha256: str) -> bytes:
+def _read_if_intact(sha256: str) -> bytes:
     """An original, or nothing if it is lost or damaged. A storage that does not answer still raises."""
     try:
         data = originals.read_original(sha256)

@@ -42,7 +42,7 @@ class Group:
 
     @cached_property
     def redundant(self) -> list[Image]:
-        """Those that can go with no loss, as things are now."""
+        """The pictures that can go with no loss, as things are now."""
         live = {image.pk for image in self.images}
         return [] if self.labels_disagree else [image for image in self.images if image.copy_of in live]
 
@@ -98,12 +98,12 @@ def _judge_group(ids: list[int], comparisons: Comparisons) -> list[dict[int, int
 
 
 def _guess_merit(image: Image) -> tuple[int, int, bool, int, str]:
-    """Most pixels, then most bytes. Of identical files, one with a label, then the plainest name."""
+    """Sort key for the best copy: most pixels, most bytes, then a label, then the plainest name."""
     return -image.width * image.height, -image.size, image.category_id is None, len(image.name), image.name
 
 
 def _load(sha256: str) -> Picture | None:
-    """None for a picture that is gone or damaged. A storage that does not answer still fails the scan."""
+    """Decodes a picture, or gives None if it is gone or damaged. A storage outage still fails the scan."""
     try:
         return decoding.decode(renditions.get(sha256))
     except (NotFoundError, UnreadablePictureError) as error:
@@ -112,7 +112,7 @@ def _load(sha256: str) -> Picture | None:
 
 
 def group_ids(collection: Collection) -> QuerySet:
-    """Of the groups that still have more than one picture in the collection."""
+    """The ids of the groups that still have more than one picture in the collection."""
     members = collection.images.filter(copy_group__isnull=False).live()
     sizes = members.values("copy_group").annotate(members=Count("id"))
     return sizes.filter(members__gt=1).order_by("copy_group").values_list("copy_group", flat=True)

@@ -33,7 +33,7 @@ class Suspect(NamedTuple):
 
 @jobs.register(KIND)
 def scan(job: Job, progress: Progress) -> list[tuple[int, int, int, float]]:
-    """Rows of image, its category, the likelier category and the suspicion; the most suspect first."""
+    """Finds likely mislabels: rows of image, category, likelier category and suspicion, worst first."""
     found = scans.load_arrays(job.owner)
     progress(1, 3)
     suspicion, likelier = classify.mislabel_scores(found.vectors, found.labels)

@@ -30,7 +30,7 @@ class Proposal:
 
     @cached_property
     def key(self) -> str:
-        """The same in every scan that proposes this category, or finds just this group."""
+        """An identifier that is the same in every scan that proposes this category, or finds this group."""
         if self.scanned["category"]:
             return str(self.scanned["category"])
         return hashlib.blake2b(np.sort(self.scanned["ids"]).tobytes(), digest_size=6).hexdigest()

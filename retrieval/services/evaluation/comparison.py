@@ -41,12 +41,12 @@ def compare(searches: Sequence[Search], category: str) -> list[Row]:
     for each in searches:
         row = Row(each.method.name, each.method.title)
         try:
-            row.results = [(hit, _verdict(hit, category)) for hit in search.run_search(each).hits]
+            row.results = [(hit, _is_relevant(hit, category)) for hit in search.run_search(each).hits]
         except ModelUnavailableError as error:
             row.error = str(error)
         rows.append(row)
     return rows
 
 
-def _verdict(hit: Hit, category: str) -> bool | None:
+def _is_relevant(hit: Hit, category: str) -> bool | None:
     return names.make_key(hit.category) == names.make_key(category) if hit.category and category else None

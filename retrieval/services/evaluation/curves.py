@@ -24,12 +24,12 @@ KINDS = {
 
 
 def pick_methods(report: Report, names: Sequence[str]) -> list[int]:
-    """The places of the named methods, or of all."""
-    return sorted(set(map(report.method_place, names))) or list(range(len(report.methods)))
+    """The indexes in the report of the named methods, or of all."""
+    return sorted(set(map(report.method_index, names))) or list(range(len(report.methods)))
 
 
 def make_chart(report: Report, kind: Kind, methods: Sequence[str], category: int | None) -> Chart:
-    """A method keeps its pen, whichever others are drawn."""
+    """One kind of curve, overall or for a category. A method keeps its pen, whichever others are drawn."""
     title, curves = report.job.owner.name, [method["curves"] for method in report.methods]
     if category is not None:
         curves = [detail["curves"] for detail in report.category(category)[1]]

@@ -24,7 +24,7 @@ class Download(NamedTuple):
 def download(
     report: Report, name: str, measure: str, methods: Sequence[str], category: int | None
 ) -> Download:
-    """`measure` is that of the table of categories; `methods` and `category` say what a chart shows."""
+    """The named file. `measure` is for the table of categories; `methods` and `category` for charts."""
     stem, _, suffix = name.rpartition(".")
     chunks: Iterable[str | bytes]
     match stem, suffix:
@@ -32,7 +32,7 @@ def download(
             chunks = (tables.methods_csv if suffix == "csv" else tables.methods_latex)(report)
         case "categories", "csv" | "tex":
             write = tables.categories_csv if suffix == "csv" else tables.categories_latex
-            chunks, stem = write(report, report.measure_place(measure)), f"{stem}-{measure}"
+            chunks, stem = write(report, report.measure_index(measure)), f"{stem}-{measure}"
         case "qrels", "txt":
             chunks = TrecFiles(report).qrels()
         case _, "run":

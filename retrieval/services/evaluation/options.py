@@ -44,13 +44,13 @@ class EvaluationOptions(Options):
         return sorted(set(cutoffs))
 
     @classmethod
-    def typed(cls, values: Mapping[str, Any]) -> Self:
-        """From a form or a command line, where `k` is text such as "10, 20"."""
+    def parse_text(cls, values: Mapping[str, Any]) -> Self:
+        """Parses a form or a command line, where `k` is text such as "10, 20"."""
         return cls.parse({**values, "k": values.get("k", "").replace(",", " ").split()})
 
     @property
     def measures(self) -> list[Measure]:
-        """In the order of every list of scores."""
+        """The measures that are taken, in the order of every list of scores."""
         return [
             Measure("map", "mAP"),
             *(Measure(f"precision-{k}", f"P@{k}") for k in self.k),

@@ -8,8 +8,8 @@ from retrieval.errors import UserError
 from retrieval.reports import trec
 
 from . import runs
+from .dataset import Dataset
 from .report import Report
-from .trial import Trial
 
 
 class TrecFiles:
@@ -17,32 +17,32 @@ class TrecFiles:
 
     def __init__(self, report: Report) -> None:
         self._report, collection = report, report.job.owner
-        self._refuse(runs.describe_outdated(report.job))
+        self._raise_if_changed(runs.describe_outdated(report.job))
         names = [method["name"] for method in report.methods]
-        self._trial = Trial(collection, report.options.model_copy(update={"methods": names}))
+        self._dataset = Dataset(collection, report.options.model_copy(update={"methods": names}))
         rows = collection.images.live().values_list("id", "name", "sha256").iterator(5000)
         pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
         collection.refresh_from_db()
-        self._refuse(runs.describe_outdated(report.job))
-        if [each["descriptors"] for each in report.methods] != [m.descriptors for m in self._trial.methods]:
-            self._refuse("A model has been turned on or off.")
-        self._names = np.array(trec.identifiers([pictures[pk] for pk in self._trial.ids.tolist()]), object)
+        self._raise_if_changed(runs.describe_outdated(report.job))
+        if [each["descriptors"] for each in report.methods] != [m.descriptors for m in self._dataset.methods]:
+            self._raise_if_changed("A model has been turned on or off.")
+        self._names = np.array(trec.identifiers([pictures[pk] for pk in self._dataset.ids.tolist()]), object)
 
     def qrels(self) -> Iterator[str]:
-        for category, queries in self._trial.queries.items():
-            members = np.flatnonzero(self._trial.labels == category)
+        for category, queries in self._dataset.queries.items():
+            members = np.flatnonzero(self._dataset.labels == category)
             for query in queries:
-                relevant = members if self._trial.options.count_query else members[members != query]
+                relevant = members if self._dataset.options.count_query else members[members != query]
                 yield trec.write_judgements(self._names[query], self._names[relevant])
 
     def run(self, name: str) -> Iterator[str]:
-        method = self._trial.methods[self._report.method_place(name)]
+        method = self._dataset.methods[self._report.method_index(name)]
         return (
             trec.write_ranking(self._names[ranked.query], self._names[ranked.rows].tolist(), name)
-            for ranked in self._trial.rankings(method)
+            for ranked in self._dataset.rankings(method)
         )
 
     @staticmethod
-    def _refuse(change: str) -> None:
+    def _raise_if_changed(change: str) -> None:
         if change:
             raise UserError(f"{change} The rankings would not match the figures: run the evaluation again.")

@@ -12,7 +12,7 @@ from .figures import Detail, Summary
 
 
 class Report:
-    """The database picks each part out of the stored figures, so the rest is never parsed here."""
+    """A finished evaluation's figures. Each part is read from the database only when it is needed."""
 
     def __init__(self, job: Job) -> None:
         if job.state != Job.State.DONE:
@@ -33,11 +33,11 @@ class Report:
         scores, details, names = self._read(f"scores__{place}", f"details__{place}", "names")
         return scores, list(map(json.loads, details)), names
 
-    def method_place(self, name: str) -> int:
-        return self._place(name, [method["name"] for method in self.methods], "method")
+    def method_index(self, name: str) -> int:
+        return self._find_index(name, [method["name"] for method in self.methods], "method")
 
-    def measure_place(self, key: str) -> int:
-        return self._place(key, [measure.key for measure in self.options.measures], "measure")
+    def measure_index(self, key: str) -> int:
+        return self._find_index(key, [measure.key for measure in self.options.measures], "measure")
 
     @property
     def protocol(self) -> str:
@@ -90,7 +90,7 @@ class Report:
             raise NotFoundError(f"Evaluation {self.job.pk} has been deleted.")
         return row
 
-    def _place(self, wanted: str, known: list[str], kind: str) -> int:
+    def _find_index(self, wanted: str, known: list[str], kind: str) -> int:
         if wanted not in known:
             raise NotFoundError(
                 f"Evaluation {self.job.pk} has no {kind} {wanted!r}. It has {', '.join(known)}."

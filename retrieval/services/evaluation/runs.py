@@ -13,7 +13,7 @@ from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.methods import AUTO_CHOICES, all_methods
 from retrieval.work import jobs
 
-from . import scoring, trial
+from . import dataset, scoring
 from .figures import Figures
 from .options import EvaluationOptions
 
@@ -22,7 +22,7 @@ KIND = "evaluation"
 
 def find_obstacle(collection: Collection) -> str:
     """Why the collection cannot be evaluated, or "" if it can."""
-    return trial.find_obstacle([category.images for category in categories.list_sizes(collection)])
+    return dataset.find_obstacle([category.images for category in categories.list_sizes(collection)])
 
 
 def start(collection: Collection, options: EvaluationOptions) -> Job:
@@ -31,12 +31,14 @@ def start(collection: Collection, options: EvaluationOptions) -> Job:
         choice.choose_method(collection, name)
     if reason := find_obstacle(collection):
         raise UserError(reason)
-    return jobs.start(KIND, collection, **options.model_dump() | {"methods": names}, edition=_edition(names))
+    return jobs.start(
+        KIND, collection, **options.model_dump() | {"methods": names}, edition=_hash_methods(names)
+    )
 
 
 @jobs.register(KIND)
 def evaluate(job: Job, progress: jobs.Progress) -> Figures:
-    return scoring.score(trial.Trial(job.owner, get_options(job)), progress)
+    return scoring.score(dataset.Dataset(job.owner, get_options(job)), progress)
 
 
 def get_options(job: Job) -> EvaluationOptions:
@@ -44,7 +46,7 @@ def get_options(job: Job) -> EvaluationOptions:
 
 
 def list_runs(collection: Collection) -> QuerySet[Job]:
-    """The newest first, without their figures."""
+    """The collection's evaluations, the newest first, without their figures."""
     return collection.jobs.filter(kind=KIND).defer("result")
 
 
@@ -65,15 +67,15 @@ def describe_outdated(job: Job) -> str:
     """What has changed since the figures were measured, or "" if nothing has."""
     if job.state != Job.State.DONE:
         return ""
-    if job.params["edition"] != _edition(job.params["methods"]):
+    if job.params["edition"] != _hash_methods(job.params["methods"]):
         return "An upgrade has changed one of its methods or descriptors."
     if job.revision != job.owner.revision:
         return "The collection's pictures, labels or features have changed."
     return ""
 
 
-def _edition(names: Iterable[str]) -> str:
-    """Changes with the definition of any of these methods, and with the versions of their descriptors."""
+def _hash_methods(names: Iterable[str]) -> str:
+    """A hash that changes with these methods' definitions, and with their descriptors' versions."""
     meant = [each for name in names for each in (*AUTO_CHOICES, *all_methods().values()) if each.name == name]
     definitions = [
         (

@@ -1,4 +1,4 @@
-"""From a trial's rankings to its figures, keeping no more than one ranking at a time."""
+"""Computes an evaluation's figures from its rankings, keeping no more than one ranking at a time."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -13,8 +13,8 @@ from retrieval.vision.metrics import Scores
 from retrieval.vision.ranking import Ids
 from retrieval.work.jobs import Progress
 
+from .dataset import Dataset, Ranked
 from .figures import Curves, Detail, Figures, MethodFigures, Summary
-from .trial import Ranked, Trial
 
 CURVE_DEPTH = 100
 WORST_QUERIES = 8
@@ -39,32 +39,34 @@ class _Measured(NamedTuple):
         )
 
 
-def score(trial: Trial, progress: Progress) -> Figures:
-    queries, done = len(trial.query_rows), count(1)
-    depths = _depths(trial)
+def score(dataset: Dataset, progress: Progress) -> Figures:
+    queries, done = len(dataset.query_rows), count(1)
+    depths = _curve_depths(dataset)
     overall, scores, details = zip(
         *(
-            _method(trial, method, depths, lambda: progress(next(done), queries * len(trial.methods)))
-            for method in trial.methods
+            _score_method(
+                dataset, method, depths, lambda: progress(next(done), queries * len(dataset.methods))
+            )
+            for method in dataset.methods
         ),
         strict=True,
     )
     summary = Summary(
-        pictures=len(trial.ids),
+        pictures=len(dataset.ids),
         queries=queries,
-        sample=trial.sample,
-        left_out=trial.left_out,
-        skipped=trial.skipped,
+        sample=dataset.sample,
+        left_out=dataset.left_out,
+        skipped=dataset.skipped,
         depths=depths,
         methods=list(overall),
         categories=[
-            {"name": trial.names[category], "pictures": int(trial.sizes[category]), "queries": len(rows)}
-            for category, rows in trial.queries.items()
+            {"name": dataset.names[category], "pictures": int(dataset.sizes[category]), "queries": len(rows)}
+            for category, rows in dataset.queries.items()
         ],
     )
     return Figures(
         summary=summary,
-        names=trial.names,
+        names=dataset.names,
         scores=list(map(list, zip(*scores, strict=True))),
         details=[
             [json.dumps(each, separators=(",", ":")) for each in row] for row in zip(*details, strict=True)
@@ -72,24 +74,27 @@ def score(trial: Trial, progress: Progress) -> Figures:
     )
 
 
-def _depths(trial: Trial) -> list[int]:
+def _curve_depths(dataset: Dataset) -> list[int]:
     """The ranks at which the curves against k have their points."""
-    deepest = min(max(CURVE_DEPTH, *trial.options.k), len(trial.ids) - 1 + trial.options.count_query)
+    deepest = min(max(CURVE_DEPTH, *dataset.options.k), len(dataset.ids) - 1 + dataset.options.count_query)
     steps = np.ceil(deepest * np.array([1, *range(2, 21, 2)]) / 20).astype(int).tolist()
-    return sorted({1, *steps, *(k for k in trial.options.k if k < deepest)})
+    return sorted({1, *steps, *(k for k in dataset.options.k if k < deepest)})
 
 
-def _method(
-    trial: Trial, method: Method, depths: list[int], tick: Callable[[], None]
+def _score_method(
+    dataset: Dataset, method: Method, depths: list[int], tick: Callable[[], None]
 ) -> tuple[MethodFigures, list[list[float]], list[Detail]]:
     def rankings() -> Iterator[Ranked]:
-        for ranked in trial.rankings(method):
+        for ranked in dataset.rankings(method):
             tick()
             yield ranked
 
     stream = rankings()
     parts, details = zip(
-        *(_category(trial, each, islice(stream, len(rows)), depths) for each, rows in trial.queries.items()),
+        *(
+            _score_category(dataset, each, islice(stream, len(rows)), depths)
+            for each, rows in dataset.queries.items()
+        ),
         strict=True,
     )
     whole = _Measured(*map(np.concatenate, zip(*parts, strict=True)))
@@ -105,15 +110,15 @@ def _method(
     return figures, [_mean(part.scores, 6) for part in parts], list(details)
 
 
-def _category(
-    trial: Trial, category: int, rankings: Iterable[Ranked], depths: list[int]
+def _score_category(
+    dataset: Dataset, category: int, rankings: Iterable[Ranked], depths: list[int]
 ) -> tuple[_Measured, Detail]:
-    relevant, cutoffs = trial.relevant(category), trial.options.k
+    relevant, cutoffs = dataset.relevant(category), dataset.options.k
     # How often each picture came among the first `relevant`, which a perfect method fills with hits.
-    early = np.zeros(len(trial.ids), np.int64)
+    early = np.zeros(len(dataset.ids), np.int64)
     rows = []
     for ranked in rankings:
-        hits = trial.labels[ranked.rows] == category
+        hits = dataset.labels[ranked.rows] == category
         early[ranked.rows[:relevant]] += 1
         scores = [
             metrics.average_precision(hits, relevant),
@@ -123,29 +128,29 @@ def _category(
         curves = metrics.precision_at(hits, depths), metrics.recall_at(hits, relevant, depths)
         rows.append((scores, metrics.interpolated_precision(hits, relevant), *curves, ranked.seconds))
     measured = _Measured(*map(np.array, zip(*rows, strict=True)))
-    ids, precisions = trial.ids[trial.queries[category]], measured.scores[:, 0]
+    ids, precisions = dataset.ids[dataset.queries[category]], measured.scores[:, 0]
     worst = np.argsort(precisions, kind="stable")[:WORST_QUERIES]
     return measured, Detail(
         curves=measured.curves(3),
-        confused=_confused(trial, category, early),
+        confused=_find_confusions(dataset, category, early),
         worst=list(zip(ids[worst].tolist(), precisions[worst].round(3).tolist(), strict=True)),
     )
 
 
-def _confused(trial: Trial, category: int, early: Ids) -> list[tuple[int, float, list[int]]]:
-    shares = np.bincount(trial.labels, early) / early.sum()
+def _find_confusions(dataset: Dataset, category: int, early: Ids) -> list[tuple[int, float, list[int]]]:
+    shares = np.bincount(dataset.labels, early) / early.sum()
     shares[category] = 0
     return [
         (
             other,
             round(shares[other].item(), 4),
-            trial.ids[_greatest(early * (trial.labels == other), INTRUDERS)].tolist(),
+            dataset.ids[_top_indexes(early * (dataset.labels == other), INTRUDERS)].tolist(),
         )
-        for other in _greatest(shares, CONFUSIONS).tolist()
+        for other in _top_indexes(shares, CONFUSIONS).tolist()
     ]
 
 
-def _greatest(values: Scores | Ids, most: int) -> Ids:
+def _top_indexes(values: Scores | Ids, most: int) -> Ids:
     """Where the greatest values above 0 are."""
     places = np.flatnonzero(values)
     return places[np.argsort(-values[places], kind="stable")[:most]]

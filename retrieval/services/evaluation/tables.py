@@ -10,7 +10,7 @@ from .report import Report
 
 
 def format_scores(scores: Sequence[float]) -> list[str]:
-    """To three places, with the best of several in bold."""
+    """Scores as text, to three places, with the best of several in bold."""
     texts = [f"{score:.3f}" for score in scores]
     best = max(texts) if len(set(texts)) > 1 else None
     return [Bold(text) if text == best else text for text in texts]
@@ -36,7 +36,7 @@ def methods_csv(report: Report) -> Iterator[str]:
 
 
 def methods_latex(report: Report) -> Iterator[str]:
-    """Only mAP has its interval, since a page is too narrow for them all."""
+    """The table of methods. Only mAP has its interval, since a page is too narrow for them all."""
     texts = format_rows([method["scores"] for method in report.methods])
     rows = [
         [method["title"], first, f"± {method['margins'][0]:.3f}", *others, f"{method['milliseconds']:.1f}"]

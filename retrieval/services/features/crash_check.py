@@ -15,18 +15,18 @@ from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.lifetime import exit_after, exit_with_parent
 
 # It finished, Python could not start it, or somebody asked it to stop.
-_BLAMELESS = (0, 1, -signal.SIGINT, -signal.SIGTERM)
+_NOT_A_CRASH = (0, 1, -signal.SIGINT, -signal.SIGTERM)
 SECONDS = 2 * limits.DECODING_SECONDS
 
 
 def crashes_a_process(data: bytes, descriptors: Iterable[Descriptor]) -> bool:
-    """Raises UserError if the trial does not end in time."""
+    """Whether extracting these descriptors kills a child process. Raises UserError if it takes too long."""
     command = [sys.executable, "-P", "-m", __name__, str(os.getpid()), *(each.name for each in descriptors)]
     try:
-        trial = subprocess.run(command, input=data, capture_output=True, timeout=SECONDS)
+        child = subprocess.run(command, input=data, capture_output=True, timeout=SECONDS)
     except subprocess.TimeoutExpired as error:
         raise UserError(f"Describing the picture takes more than {SECONDS} seconds.") from error
-    return trial.returncode not in _BLAMELESS
+    return child.returncode not in _NOT_A_CRASH
 
 
 if __name__ == "__main__":

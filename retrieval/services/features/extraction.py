@@ -58,21 +58,21 @@ def next_batches(
 def extract(ids: Sequence[int]) -> int:
     """Computes what these pictures lack, and counts those that were still due and no other worker's."""
     with _crash_check_lock:
-        pass  # New work waits for the verdict, which a crash of this process would prevent.
+        pass  # New work waits for a crash check's result, which a crash of this process would prevent.
     due = Image.objects.filter(id__in=ids, due__in=[Image.DUE_NOW, *learned_models.list_ready()]).order_by(
         "-id"
     )
     attempts = dict(leases.unleased(due).values_list("id", "attempts"))
     batches = [*([pk] for pk in attempts if attempts[pk]), [pk for pk in attempts if not attempts[pk]]]
-    return sum(_extract(due.filter(id__in=batch), len(batch)) for batch in batches if batch)
+    return sum(_extract_batch(due.filter(id__in=batch), len(batch)) for batch in batches if batch)
 
 
-def _extract(queue: ImageQuerySet, count: int) -> int:
+def _extract_batch(queue: ImageQuerySet, count: int) -> int:
     with leases.acquire(queue, count) as lease:
         images = lease.rows
         descriptors, ready = learned_models.list_descriptors(), learned_models.list_ready()
-        settled = Feature.objects.filter(image__in=images).exclude(state=Feature.State.REQUESTED)
-        have = set(settled.values_list("image", "descriptor", "version"))
+        finished = Feature.objects.filter(image__in=images).exclude(state=Feature.State.REQUESTED)
+        have = set(finished.values_list("image", "descriptor", "version"))
         outcomes = [
             _compute_features(
                 image, [d for d in descriptors if (image.pk, d.name, d.version) not in have], ready

@@ -9,8 +9,7 @@ from retrieval.models import Collection, Feature, Image
 
 from . import learned_models
 
-# How many different reasons are given for one count.
-REASONS = 5
+MAX_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class DescriptorCounts:
-    """The five counts add up to the collection's pictures."""
+    """One descriptor's features by state. The five counts add up to the collection's pictures."""
 
     descriptor: str
     version: int
@@ -48,7 +47,7 @@ def count_features(collection: Collection) -> FeatureCounts:
     pictures, due = live.count(), collection.images.filter(due__gt="", status=Image.Status.LIVE).count()
     absent = collection.images.filter(status__in=[Image.Status.FAILED, Image.Status.BINNED])
     # Taken off afterwards, so that counting the many reads one index and joins nothing.
-    uncounted = _groups(Feature.objects.filter(image__in=absent))
+    uncounted = _count_by_state(Feature.objects.filter(image__in=absent))
     tallies = []
     for descriptor in learned_models.list_descriptors():
         name, version = descriptor.name, descriptor.version
@@ -61,9 +60,9 @@ def count_features(collection: Collection) -> FeatureCounts:
                 version=version, state=Feature.State.FAILED, image__status=Image.Status.LIVE
             )
             failed = failures.count()
-            reasons = _reasons(failures) if failed else []
+            reasons = _commonest_errors(failures) if failed else []
             # As two ranges of the index, since "not equal" would walk all of it.
-            others = _groups(features.filter(version__lt=version)) + _groups(
+            others = _count_by_state(features.filter(version__lt=version)) + _count_by_state(
                 features.filter(version__gt=version)
             )
             outdated = (others - uncounted).total()
@@ -73,15 +72,15 @@ def count_features(collection: Collection) -> FeatureCounts:
             DescriptorCounts(name, version, current, outdated, pending, failed, lacking - pending, reasons)
         )
     set_aside = collection.images.filter(status=Image.Status.FAILED)
-    return FeatureCounts(pictures, due, set_aside.count(), _reasons(set_aside), tallies)
+    return FeatureCounts(pictures, due, set_aside.count(), _commonest_errors(set_aside), tallies)
 
 
-def _groups(features: QuerySet[Feature]) -> Counter[tuple[str, int, int]]:
+def _count_by_state(features: QuerySet[Feature]) -> Counter[tuple[str, int, int]]:
     rows = features.values_list("descriptor", "version", "state").annotate(Count("image"))
     return Counter({(name, version, state): count for name, version, state, count in rows})
 
 
-def _reasons(rows: QuerySet) -> list[Reason]:
+def _commonest_errors(rows: QuerySet) -> list[Reason]:
     return [
-        Reason(*row) for row in rows.values_list("error").annotate(n=Count("id")).order_by("-n")[:REASONS]
+        Reason(*row) for row in rows.values_list("error").annotate(n=Count("id")).order_by("-n")[:MAX_REASONS]
     ]

@@ -28,12 +28,12 @@ def get_enabled() -> dict[str, ModelState]:
 
 
 def enable(name: str) -> None:
-    ModelState.objects.get_or_create(name=_known(name))
+    ModelState.objects.get_or_create(name=_check_name(name))
 
 
 def disable(name: str) -> None:
-    """Its vectors stay stored, and are used again if it is turned back on."""
-    if not MODELS[_known(name)].optional:
+    """Turns a model off. Its vectors stay stored, and are used again if it is turned back on."""
+    if not MODELS[_check_name(name)].optional:
         raise NotFoundError(f"{name} is always on.")
     ModelState.objects.filter(name=name).delete()
 
@@ -45,6 +45,7 @@ def list_descriptors() -> list[Descriptor]:
 
 
 def list_ready() -> list[str]:
+    """The names of the enabled models that this machine can run now."""
     return [name for name in get_enabled() if MODELS[name].is_ready()]
 
 
@@ -104,7 +105,7 @@ def fetch_enabled(bar: ProgressBar) -> None:
             logger.warning("%s Going on without it.", error)
 
 
-def _known(name: str) -> str:
+def _check_name(name: str) -> str:
     if name not in MODELS:
         raise NotFoundError(f"There is no model {name!r}. Models: {', '.join(MODELS)}.")
     return name

@@ -36,7 +36,7 @@ def estimate_seconds(pictures: int) -> int | None:
 
 
 def pending_pictures(collection: Collection) -> ImageQuerySet:
-    """Pictures that wait only for a model that cannot be had are searchable, and do not count."""
+    """The pictures that wait for extraction, less those that wait only for a model that cannot be had."""
     coming = [
         name
         for name, state in learned_models.get_enabled().items()

@@ -31,7 +31,7 @@ def start(
     category: int | None = None,
     images: Iterable[int] | None = None,
 ) -> Job:
-    """Missing, outdated and failed features or, with `everything`, all. What is not given narrows nothing."""
+    """Queues a recompute of missing, outdated and failed features or, with `everything`, of all."""
     if descriptor is not None:
         if descriptor not in DESCRIPTORS:
             raise NotFoundError(
@@ -46,7 +46,7 @@ def start(
 
 @jobs.register(KIND, administrative=True)
 def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
-    """While it runs, the job's result is its bookmark: the last batch that it marked."""
+    """Recomputes batch by batch. Meanwhile the job's result holds the last batch, to resume from."""
     descriptors = [
         each for each in learned_models.list_descriptors() if job.params["descriptor"] in (None, each.name)
     ]
@@ -54,7 +54,7 @@ def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
     collections = Collection.objects.filter(id__gte=mark["collection"]).order_by("id")
     work = {}
     for collection in collections.filter(id=job.collection_id) if job.collection_id else collections:
-        ids = _wanted(collection, descriptors, job.params)
+        ids = _select_ids(collection, descriptors, job.params)
         work[collection] = ids[ids > mark["batch"][-1]] if collection.pk == mark["collection"] else ids
     total = mark["pictures"] + sum(map(len, work.values()))
 
@@ -97,7 +97,7 @@ def mark_due(
     queues.send_pictures(ids)
 
 
-def _wanted(collection: Collection, descriptors: list[Descriptor], params: dict[str, Any]) -> Ids:
+def _select_ids(collection: Collection, descriptors: list[Descriptor], params: dict[str, Any]) -> Ids:
     images = collection.images.exclude(status=Image.Status.BINNED)
     if params["category"] is not None:
         images = images.filter(category=params["category"])

@@ -8,16 +8,16 @@ from retrieval.vision.encoders import MODELS
 
 from . import learned_models
 
-KNOWN = "descriptors"
+_SETTING = "descriptors"
 
 
 def mark_outdated_due() -> None:
     descriptors = learned_models.list_descriptors()
     versions = {descriptor.name: descriptor.version for descriptor in descriptors}
-    if Setting.objects.filter(name=KNOWN, value__versions=versions).exists():
+    if Setting.objects.filter(name=_SETTING, value__versions=versions).exists():
         return
     with transaction.atomic():
-        setting = Setting.locked(KNOWN)
+        setting = Setting.locked(_SETTING)
         before = setting.value.get("versions", {})
         for collection in Collection.objects.order_by("id"):
             collection.touch()  # No batch of features is saved while we look.
@@ -39,20 +39,20 @@ def mark_outdated_due() -> None:
 
 
 def switch_model(name: str, on: bool) -> None:
-    """Turned on, it is fetched by the workers, and existing pictures catch up."""
+    """Turns a model on or off. Once it is on, the workers fetch it and existing pictures catch up."""
     (learned_models.enable if on else learned_models.disable)(name)
     mark_outdated_due()
 
 
 def list_changed() -> list[str]:
     """The descriptors that the last upgrade changed, while their recompute is under way."""
-    setting = Setting.objects.filter(name=KNOWN).first()
+    setting = Setting.objects.filter(name=_SETTING).first()
     return setting.value.get("changed", []) if setting else []
 
 
 def clear_changed() -> None:
     if list_changed() and not Image.objects.filter(due__gt="").exists():
         with transaction.atomic():
-            setting = Setting.locked(KNOWN)
+            setting = Setting.locked(_SETTING)
             setting.value["changed"] = []
             setting.save()

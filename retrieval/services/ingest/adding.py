@@ -67,7 +67,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class _Arrival:
+class _NewFile:
     image: Image
     data: bytes
     category: str
@@ -91,7 +91,7 @@ def add_files(
     if names.clean(labels.category):
         names.validate(labels.category, "category")
     report, began = Report(), dropped_at or timezone.now()
-    batch: list[_Arrival] = []
+    batch: list[_NewFile] = []
 
     def store_batch() -> None:
         stored = attempt(partial(_store, collection, batch, began, bool(dropped_at)))
@@ -125,7 +125,7 @@ def report_damaged(collection: Collection, report: Report) -> None:
     report.added = [pk for pk in report.added if pk not in set_aside]
 
 
-def _read(collection: Collection, source: Source, labels: Labels) -> _Arrival:
+def _read(collection: Collection, source: Source, labels: Labels) -> _NewFile:
     data = source.read()
     if source.has_changed():
         raise UserError("The file is still being written. Add it again when it is whole.")
@@ -142,24 +142,24 @@ def _read(collection: Collection, source: Source, labels: Labels) -> _Arrival:
         frames=header.frames,
         added_at=timezone.now(),
     )
-    return _Arrival(image, data, labels.category_for(source), source)
+    return _NewFile(image, data, labels.category_for(source), source)
 
 
-def _store(collection: Collection, batch: list[_Arrival], began: datetime, dropped: bool) -> Report:
+def _store(collection: Collection, batch: list[_NewFile], began: datetime, dropped: bool) -> Report:
     report = Report()
     files = {arrival.image.sha256: arrival.data for arrival in batch}
-    notes = originals.mark_unreferenced(files, keep=timedelta(hours=1))
+    marks = originals.mark_unreferenced(files, keep=timedelta(hours=1))
     for sha256, data in files.items():
         originals.store(sha256, data)
     with changes.in_order(collection):
         _insert(collection, batch, _find_stored(collection, batch, began, dropped), report)
-        LooseFile.objects.filter(id__in=notes).delete()
+        LooseFile.objects.filter(id__in=marks).delete()
         queues.send_pictures(report.added)
     return report
 
 
 def _find_stored(
-    collection: Collection, batch: list[_Arrival], began: datetime, dropped: bool
+    collection: Collection, batch: list[_NewFile], began: datetime, dropped: bool
 ) -> dict[tuple[str, str], Image]:
     """The pictures that these files are already stored as, by the files' names and hashes.
 
@@ -195,7 +195,7 @@ def _find_stored(
 
 
 def _insert(
-    collection: Collection, batch: list[_Arrival], known: dict[tuple[str, str], Image], report: Report
+    collection: Collection, batch: list[_NewFile], known: dict[tuple[str, str], Image], report: Report
 ) -> None:
     new, retried = [], []
     for arrival in batch:
@@ -216,7 +216,7 @@ def _insert(
             report.long_names[known[arrival.image.name, arrival.image.sha256].pk] = arrival.source.long_name
 
 
-def _add(collection: Collection, new: list[_Arrival], retried: list[int]) -> None:
+def _add(collection: Collection, new: list[_NewFile], retried: list[int]) -> None:
     collection.touch()
     category_ids = categories.get_or_create_ids(collection, {arrival.category for arrival in new})
     for arrival in new:

@@ -87,8 +87,8 @@ def _require_installation() -> None:
         raise UserError(f"There is no installation at {database}. {advice} `cbir serve` starts a new one.")
     if Image._meta.db_table not in connection.introspection.table_names():
         raise UserError(f"The database {connection.settings_dict['NAME']} holds no installation. {advice}")
-    apart = not settings.S3_BUCKET and database != settings.DATA_DIR / data_folder.DATABASE
-    if apart and Image.objects.exists() and not any((settings.DATA_DIR / originals.ORIGINALS).glob("*")):
+    separate = not settings.S3_BUCKET and database != settings.DATA_DIR / data_folder.DATABASE
+    if separate and Image.objects.exists() and not any((settings.DATA_DIR / originals.ORIGINALS).glob("*")):
         originals.check_location()  # It may know where they are.
         raise UserError(f"The database's pictures are not in {settings.DATA_DIR}. {advice}")
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from retrieval.models import Image
 
 # How many pictures a finding names.
-NAMED = 10
+MAX_NAMED = 10
 
 
 class Kind(StrEnum):
@@ -37,4 +37,4 @@ class Finding:
 
 
 def name_pictures(images: QuerySet[Image]) -> list[str]:
-    return [f"{slug}: {name}" for slug, name in images.values_list("collection__slug", "name")[:NAMED]]
+    return [f"{slug}: {name}" for slug, name in images.values_list("collection__slug", "name")[:MAX_NAMED]]

@@ -12,12 +12,11 @@ from . import verify_files, verify_vectors
 from .findings import Finding
 
 KIND = "verify"
-# How many findings a job keeps.
-KEPT = 1000
+MAX_FINDINGS = 1000  # that a job keeps
 
 
 def check(repair: bool = False, progress: jobs.Progress = lambda done, total: None) -> list[Finding]:
-    """Repaired features are left due, for extraction."""
+    """Checks everything stored and returns what is wrong. A repair leaves features due, for extraction."""
     originals.check_location()
     descriptors = learned_models.list_descriptors()
     upgrades.mark_outdated_due()  # A model that was turned on just now may have made nothing due yet.
@@ -55,4 +54,4 @@ def start(repair: bool) -> Job:
 
 @jobs.register(KIND, administrative=True)
 def run(job: Job, progress: jobs.Progress) -> dict[str, Any]:
-    return summarise(check(job.params["repair"], progress), KEPT)
+    return summarise(check(job.params["repair"], progress), MAX_FINDINGS)

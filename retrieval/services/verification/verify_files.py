@@ -1,6 +1,6 @@
-"""Holds the stored originals against the database.
+"""Checks the stored originals against the database.
 
-Uploads and deletions go on meanwhile, so whatever looks wrong is looked at again while no sweep can run.
+Uploads and deletions go on meanwhile, so whatever looks wrong is checked again under the deletion lock.
 """
 
 from collections.abc import Callable, Iterator
@@ -24,14 +24,14 @@ def check_originals(repair: bool, advance: Callable[[int], None]) -> Iterator[Fi
     hashes, last = Image.objects.order_by("sha256").values_list("sha256", flat=True), ""
     while batch := list(hashes.filter(sha256__gt=last)[:200]):
         for sha256 in dict.fromkeys(batch):
-            if isinstance(damage.read_verified(sha256), Fault) and (finding := _confirm(sha256, repair)):
+            if isinstance(damage.read_verified(sha256), Fault) and (finding := _recheck(sha256, repair)):
                 yield finding
         last = batch[-1]
         advance(len(batch))
 
 
 @transaction.atomic
-def _confirm(sha256: str, repair: bool) -> Finding | None:
+def _recheck(sha256: str, repair: bool) -> Finding | None:
     Setting.locked(originals.ORIGINALS)
     pictures, path = name_pictures(Image.objects.filter(sha256=sha256)), originals.path(sha256)
     fault = damage.read_verified(sha256) if pictures else None
@@ -45,26 +45,26 @@ def _confirm(sha256: str, repair: bool) -> Finding | None:
 
 def check_orphans(repair: bool, advance: Callable[[int], None]) -> Iterator[Finding]:
     for paths in batched(_walk(originals.ORIGINALS), 500):
-        for path in _unclaimed(paths):
-            if finding := _confirm_orphan(path, repair):
+        for path in _find_unreferenced(paths):
+            if finding := _recheck_orphan(path, repair):
                 yield finding
         advance(0)
 
 
 @transaction.atomic
-def _confirm_orphan(path: str, repair: bool) -> Finding | None:
+def _recheck_orphan(path: str, repair: bool) -> Finding | None:
     Setting.locked(originals.ORIGINALS)
-    if not _unclaimed([path]) or not default_storage.exists(path):
+    if not _find_unreferenced([path]) or not default_storage.exists(path):
         return None
     moved = f" It is now {damage.quarantine(path)}." if repair else ""
     return Finding(Kind.ORPHANED_FILE, path, f"No picture refers to this file.{moved}", repaired=repair)
 
 
-def _unclaimed(paths: list[str]) -> list[str]:
+def _find_unreferenced(paths: list[str]) -> list[str]:
     hashes = [name for path in paths if (name := PurePosixPath(path).name).isalnum()]
     claimed = {
         originals.path(sha256)
-        for model in (LooseFile, Image)  # In this order, because an upload trades its note for an image.
+        for model in (LooseFile, Image)  # In this order, because an upload swaps the first for the second.
         for sha256 in model.objects.filter(sha256__in=hashes).values_list("sha256", flat=True)
     }
     return [path for path in paths if path not in claimed]

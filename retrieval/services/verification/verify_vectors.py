@@ -1,4 +1,4 @@
-"""Holds one descriptor's vectors in one collection against the pictures, and its index against both."""
+"""Checks one descriptor's vectors in one collection against the pictures, and its index against both."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from retrieval.services.features import learned_models, recompute
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.picture import Floats
 
-from .findings import NAMED, Finding, Kind, name_pictures
+from .findings import MAX_NAMED, Finding, Kind, name_pictures
 
 _DETAILS = {
     Kind.BAD_VECTOR: "Vectors of the wrong length, or not finite: {:,}.",
@@ -53,34 +53,34 @@ def check(
     faults: dict[Kind, list[int]] = defaultdict(list)
     ids = index_rows.id_array(collection.images.all())
     for batch in batched(map(int, ids), 2000):
-        for kind, pk in _faults(_read(batch, descriptor), descriptor, space):
+        for kind, pk in _find_faults(_read_rows(batch, descriptor), descriptor, space):
             faults[kind].append(pk)
         advance(len(batch))
     now = Collection.objects.filter(pk=collection.pk).first()
     if now is None or descriptor not in learned_models.list_descriptors():
         return  # It was deleted or turned off meanwhile.
-    if space is not None and _is_foreign(space, now, ids):
+    if space is not None and _is_from_other_database(space, now, ids):
         damage = "The index was made from another state of the database."
     if repair:
         for kind, faulty in faults.items():
-            _request(now, descriptor, faulty, discard=kind == Kind.BAD_VECTOR)
+            _recompute(now, descriptor, faulty, discard=kind == Kind.BAD_VECTOR)
         if damage or Kind.WRONG_INDEX in faults:
             snapshots.save(now, index_rows.load(now, descriptor, now.revision).rebuild())
     if damage:
         yield Finding(Kind.DAMAGED_INDEX, subject, damage, repaired=repair)
     for kind, faulty in faults.items():
-        pictures = name_pictures(Image.objects.filter(id__in=faulty[:NAMED]))
+        pictures = name_pictures(Image.objects.filter(id__in=faulty[:MAX_NAMED]))
         yield Finding(kind, subject, _DETAILS[kind].format(len(faulty)), pictures, repair)
 
 
-def _read(ids: list[int], descriptor: Descriptor) -> list[_Row]:
-    """In one statement, so that each picture and its feature are of the same moment."""
+def _read_rows(ids: list[int], descriptor: Descriptor) -> list[_Row]:
+    """Reads pictures with their features in one statement, so that both are of the same moment."""
     current = Q(features__descriptor=descriptor.name, features__version=descriptor.version)
     images = Image.objects.filter(id__among=ids).annotate(own=FilteredRelation("features", condition=current))
     return list(map(_Row._make, images.values_list(*_Row._fields[:5], "own__state", "own__vector")))
 
 
-def _faults(
+def _find_faults(
     rows: list[_Row], descriptor: Descriptor, space: StoredSpace | None
 ) -> Iterator[tuple[Kind, int]]:
     length, failed, whole = descriptor.size * VECTOR_TYPE.itemsize, Feature.State.FAILED.value, []
@@ -99,9 +99,9 @@ def _faults(
     yield from ((Kind.BAD_VECTOR, whole[place].id) for place in np.flatnonzero(~finite))
     if space is not None:
         # What changed after the index was saved is applied to it whenever it is loaded.
-        settled = finite & np.array([row.revision <= space.revision and not row.due for row in whole], bool)
-        compared = [whole[place] for place in np.flatnonzero(settled)]
-        yield from ((Kind.WRONG_INDEX, pk) for pk in _disagreements(space, compared, matrix[settled]))
+        unchanged = finite & np.array([row.revision <= space.revision and not row.due for row in whole], bool)
+        compared = [whole[place] for place in np.flatnonzero(unchanged)]
+        yield from ((Kind.WRONG_INDEX, pk) for pk in _disagreements(space, compared, matrix[unchanged]))
 
 
 def _disagreements(space: StoredSpace, rows: list[_Row], matrix: Floats) -> list[int]:
@@ -114,13 +114,13 @@ def _disagreements(space: StoredSpace, rows: list[_Row], matrix: Floats) -> list
     return ids[wrong].tolist()
 
 
-def _is_foreign(space: StoredSpace, collection: Collection, ids: np.ndarray) -> bool:
-    strangers = collection.purged_revision <= space.revision and not np.isin(space.ids, ids).all()
-    return strangers or space.revision > collection.revision
+def _is_from_other_database(space: StoredSpace, collection: Collection, ids: np.ndarray) -> bool:
+    unknown_ids = collection.purged_revision <= space.revision and not np.isin(space.ids, ids).all()
+    return unknown_ids or space.revision > collection.revision
 
 
-def _request(collection: Collection, descriptor: Descriptor, ids: list[int], discard: bool) -> None:
-    """Also where the index disagrees, since either of the two may be the one that is wrong."""
+def _recompute(collection: Collection, descriptor: Descriptor, ids: list[int], discard: bool) -> None:
+    """Has the vectors computed again. Where index and database disagree, either may be the wrong one."""
     for batch in batched(ids, recompute.BATCH):
         with transaction.atomic():
             recompute.mark_due(collection, batch, [descriptor], again=True)

@@ -20,14 +20,14 @@ SHADES = 10
 
 def make_heat_map(request: HttpRequest, report: Report) -> dict[str, Any]:
     """`order` is "name", "mean", or the method whose hardest categories come first."""
-    measure = report.measure_place(request.GET.get("measure", "map"))
+    measure = report.measure_index(request.GET.get("measure", "map"))
     order = request.GET.get("order", "mean")
     table = [[each[measure] for each in scores] for scores in report.scores]
     places = list(range(len(table)))
     if order == "mean":
         places.sort(key=lambda place: sum(table[place]))
     elif order != "name":
-        column = report.method_place(order)
+        column = report.method_index(order)
         places.sort(key=lambda place: table[place][column])
     page = Paginator(places, PAGE_SIZE).get_page(page_number(request))
     return {

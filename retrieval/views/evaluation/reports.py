@@ -36,7 +36,7 @@ def category(request: HttpRequest, collection: Collection, job_id: int, place: i
     report = Report(runs.find(collection, job_id))
     scores, details, names = report.category(place)
     rows = _method_rows(report, scores, intervals=False)
-    chosen = report.method_place(request.GET.get("of", rows[0]["method"]["name"]))
+    chosen = report.method_index(request.GET.get("of", rows[0]["method"]["name"]))
     confused, worst = details[chosen]["confused"], details[chosen]["worst"]
     shown = [*dict(worst), *(pk for *_, ids in confused for pk in ids)]
     # A picture may have left the collection since.

@@ -29,7 +29,7 @@ def start(request: HttpRequest, collection: Collection) -> HttpResponse:
     try:
         if not ticked:
             raise UserError("Tick at least one method.")
-        job = runs.start(collection, EvaluationOptions.typed({**request.POST.dict(), "methods": ticked}))
+        job = runs.start(collection, EvaluationOptions.parse_text({**request.POST.dict(), "methods": ticked}))
     except UserError as error:
         return _list(request, collection, ticked, str(error))
     return redirect("evaluation", collection.slug, job.pk)

@@ -85,7 +85,7 @@ def test_an_upload_waits_for_a_deletion_of_the_same_bytes(empty, monkeypatch, gi
         raise TimeoutError
 
     monkeypatch.setattr(AtomicStorage, "delete_many", time_out if given_up else slowly)
-    monkeypatch.setattr(originals, "SWEEP_SECONDS", 3)
+    monkeypatch.setattr(originals, "DELETION_SECONDS", 3)
     with ThreadPoolExecutor() as pool:
         deletions = []
         sweep = in_thread(pool, originals.delete_unreferenced)

@@ -19,7 +19,7 @@ from .options import SAMPLE_ABOVE, SAMPLED_QUERIES, EvaluationOptions
 
 
 class Ranked(NamedTuple):
-    """One query's whole ranking, as rows of the trial, and how long it took."""
+    """One query's whole ranking, as rows of the dataset, and how long it took."""
 
     query: int
     rows: Ids
@@ -38,7 +38,7 @@ def find_obstacle(sizes: Sequence[int]) -> str:
     return ""
 
 
-class Trial:
+class Dataset:
     """The pictures on which an evaluation tries its methods: the labelled ones that all have vectors for.
 
     A picture is known by its row in `ids`, and a category by its place in `names`.
@@ -79,9 +79,9 @@ class Trial:
         sample = automatic if options.sample is None else options.sample
         # The most queries that a category gives, or 0 if every picture is one.
         self.sample = sample if sample < self.sizes.max() else 0
-        self.queries = self._draw()
+        self.queries = self._sample_queries()
 
-    def _draw(self) -> dict[int, Ids]:
+    def _sample_queries(self) -> dict[int, Ids]:
         """Each category's queries. The draw goes by content hash, so the order of upload plays no part."""
         keys = _keys(self._spaces[self.methods[0].descriptors[0]], self.ids)
         shuffled = np.random.default_rng(self.options.seed).permutation(np.argsort(keys, kind="stable"))
@@ -96,7 +96,7 @@ class Trial:
 
     @property
     def query_rows(self) -> list[int]:
-        """Category after category."""
+        """The rows of all queries, category after category."""
         return np.concatenate(list(self.queries.values())).tolist()
 
     def relevant(self, category: int) -> int:
