@@ -11,7 +11,7 @@ from retrieval.errors import UserError
 from retrieval.models import Job
 from retrieval.services import search
 from retrieval.services.catalogue import collections
-from retrieval.services.evaluation import runs, trial
+from retrieval.services.evaluation import dataset, runs
 from retrieval.services.evaluation.options import EvaluationOptions
 from retrieval.services.search import examples
 from retrieval.services.search.options import SearchOptions
@@ -70,7 +70,7 @@ def test_unlabelled_pictures_play_no_part_even_in_statistics(empty):
 
 @pytest.mark.parametrize("name", ["auto", "classic", "block-haar-fcm"])
 def test_it_ranks_as_search_does(album, name):
-    made = trial.Trial(album, EvaluationOptions(methods=[name]))
+    made = dataset.Trial(album, EvaluationOptions(methods=[name]))
     for ranked in made.rankings(made.methods[0]):
         like = [examples.from_image(album.images.get(pk=made.ids[ranked.query]))]
         found = search.run_search(search.Search(album, SearchOptions(method=name), like))
@@ -127,8 +127,8 @@ def test_a_sample_follows_its_seed_and_not_the_order_of_upload(empty):
 
 
 def test_a_large_collection_is_sampled_unless_told_otherwise(empty, monkeypatch):
-    monkeypatch.setattr(trial, "SAMPLE_ABOVE", 50)
-    monkeypatch.setattr(trial, "SAMPLED_QUERIES", 15)
+    monkeypatch.setattr(dataset, "SAMPLE_ABOVE", 50)
+    monkeypatch.setattr(dataset, "SAMPLED_QUERIES", 15)
     plant(empty, scattered(60))
     assert evaluate(empty).summary["queries"] == 15
     assert evaluate(empty, sample=0).summary["queries"] == 60

@@ -56,7 +56,7 @@ def test_a_job_that_fails_says_why(job, error, told):
 
 
 def test_after_an_outage_a_job_rests_behind_the_others_and_is_not_blamed(job, monkeypatch):
-    monkeypatch.setattr(leases, "REST", timedelta(hours=1))
+    monkeypatch.setattr(leases, "RETRY_DELAY", timedelta(hours=1))
     later = jobs.start("test", None, size=2)
     with pytest.raises(OSError, match="away"):
         run(raising(OSError("away")))

@@ -96,14 +96,14 @@ def test_a_lease_that_ends_during_an_outage_is_given_back_after_it(monkeypatch):
         raise OperationalError
 
     with monkeypatch.context() as outage, leases.acquire(Image.objects.all(), 1):
-        outage.setattr(leases.Lease, "_ours", away)
+        outage.setattr(leases.Lease, "_owned", away)
     assert state()[1] == 1
     leases.renew()
     assert (is_free(), state()[1]) == (True, 0)
 
 
 def test_a_file_that_cannot_be_read_is_not_blamed_and_holds_up_no_other(empty, data_folder, monkeypatch):
-    monkeypatch.setattr(leases, "REST", timedelta(hours=1))
+    monkeypatch.setattr(leases, "RETRY_DELAY", timedelta(hours=1))
     add(empty, {"b.png": noise(2)})
     unreadable = data_folder / originals.path(originals.hash_content(noise(2)))
     unreadable.unlink()
