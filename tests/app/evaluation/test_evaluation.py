@@ -70,7 +70,7 @@ def test_unlabelled_pictures_play_no_part_even_in_statistics(empty):
 
 @pytest.mark.parametrize("name", ["auto", "classic", "block-haar-fcm"])
 def test_it_ranks_as_search_does(album, name):
-    made = dataset.Trial(album, EvaluationOptions(methods=[name]))
+    made = dataset.Dataset(album, EvaluationOptions(methods=[name]))
     for ranked in made.rankings(made.methods[0]):
         like = [examples.from_image(album.images.get(pk=made.ids[ranked.query]))]
         found = search.run_search(search.Search(album, SearchOptions(method=name), like))
