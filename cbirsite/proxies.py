@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 
 def client_address(request: HttpRequest) -> str:
-    """Each of our proxies appends its peer to X-Forwarded-For. Whatever stands before those is hearsay."""
+    """The client's IP address. Each of our proxies appends to X-Forwarded-For; the rest is not trusted."""
     peer = request.META.get("REMOTE_ADDR", "")
     chain = [*request.headers.get("X-Forwarded-For", "").split(","), peer]
     try:

@@ -52,7 +52,7 @@ class UserAdmin(Admin):
         users.save(obj, Role(form.cleaned_data["role"]))
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: Any = None) -> HttpResponse:
-        """A new user has no password, and needs a link to choose one."""
+        """Shows a sign-in link for the new user, who has no password yet."""
         return self.make_links(request, User.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
@@ -72,7 +72,7 @@ class UserAdmin(Admin):
 
 @admin.register(ApiToken, site=site)
 class ApiTokenAdmin(Admin):
-    """Users make their own tokens, on their account page."""
+    """Lists and revokes tokens. Users make their own, on their account page."""
 
     list_display = ["hint", "name", "user", "created_at"]
     list_display_links = None

@@ -5,7 +5,7 @@ from retrieval.services.backup import export, restore, restore_upload
 
 
 def list_recent_jobs(count: int) -> list[Job]:
-    """Those under way, then the last that ended."""
+    """The jobs under way, then the last that ended."""
     rows = Job.objects.defer("result", "params").select_related("collection")
     return [
         *rows.filter(state__in=Job.OPEN)[:50],

@@ -20,7 +20,7 @@ class Admin(admin.ModelAdmin):
     deletion_note = ""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django's own would load every related row, which can be millions."""
+        """What the confirmation page lists. Django's own would load every related row, maybe millions."""
         return [f"{each}{self.deletion_note}" for each in objs], {}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:

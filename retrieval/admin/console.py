@@ -30,14 +30,14 @@ def state(request: HttpRequest) -> HttpResponse:
 
 
 def _state(request: HttpRequest) -> dict[str, Any]:
-    chosen = _chosen(request, request.GET.get("collection")) or Collection.objects.first()
+    chosen = _by_slug(request, request.GET.get("collection")) or Collection.objects.first()
     recent, counted = activity.list_recent_jobs(8), chosen and feature_counts.count_features(chosen)
     checks = Job.objects.filter(kind=verify.KIND, state=Job.State.DONE)
     models = learned_models.describe_all()
     fetching = any(model["status"] in ("wanted", "fetching") for model in models)
     return {
         "chosen": chosen,
-        "census": counted,
+        "counts": counted,
         "upgraded": upgrades.list_changed(),
         "jobs": [(job, *activity.describe_outcome(job)) for job in recent],
         "workers": workers.alive(),
@@ -47,16 +47,16 @@ def _state(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _chosen(request: HttpRequest, slug: str | None) -> Collection | None:
+def _by_slug(request: HttpRequest, slug: str | None) -> Collection | None:
     return access.get_collection(request.user, slug) if slug else None
 
 
 @require_POST
 def start_recompute(request: HttpRequest) -> HttpResponse:
-    """The button's name says how much, and its value which descriptor, if only one."""
+    """Starts a recompute. The button's name says how much, and its value which descriptor, if only one."""
     everything = "all" in request.POST
     descriptor = request.POST.get("all" if everything else "missing") or None
-    recompute.start(_chosen(request, request.POST.get("collection")), descriptor, everything=everything)
+    recompute.start(_by_slug(request, request.POST.get("collection")), descriptor, everything=everything)
     return redirect_back(request, "The recompute has started.")
 
 
@@ -74,7 +74,7 @@ def switch_model(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def download_backup(request: HttpRequest) -> HttpResponseBase:
-    return backup_download(_chosen(request, request.GET.get("collection")))
+    return backup_download(_by_slug(request, request.GET.get("collection")))
 
 
 @require_POST

@@ -85,13 +85,13 @@ _ERRORS: dict[type[Exception], tuple[int, Callable[[Any], str]]] = {
 }
 
 
-def _answer(request: HttpRequest, error: Any) -> HttpResponse:
+def _handle_error(request: HttpRequest, error: Any) -> HttpResponse:
     status, describe = next(_ERRORS[kind] for kind in type(error).__mro__ if kind in _ERRORS)
     return _error(status, describe(error))
 
 
 for kind in _ERRORS:
-    api.add_exception_handler(kind, _answer)
+    api.add_exception_handler(kind, _handle_error)
 
 urls = api.urls
 for pattern in urls[0]:

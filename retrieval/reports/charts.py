@@ -44,7 +44,7 @@ class Pen(NamedTuple):
 
 
 def choose_pen(number: int) -> Pen:
-    """The first 20 pens differ in dashes or marker, so they can be told apart in black and white."""
+    """A line's colour, dashes and marker. The first 20 can be told apart in black and white."""
     corners, degrees = _SHAPES[number % len(_SHAPES)]
     angles = (math.radians(degrees) + math.tau * corner / corners for corner in range(corners + 1))
     marker = tuple((round(math.cos(angle), 3), round(math.sin(angle), 3)) for angle in angles)
@@ -69,7 +69,7 @@ class Chart:
 
 @lru_cache(maxsize=64)
 def draw(chart: Chart, format: str, look: Look) -> bytes:
-    """For print it has a white ground, a title and a legend. A page brings its own."""
+    """The chart as a file. For print it has a white ground, a title and a legend; a page brings its own."""
     import matplotlib
 
     ink, grid = _INKS[look]
@@ -131,7 +131,7 @@ def _figure(chart: Chart, look: Look) -> "Figure":
 
 
 def _can_write(text: str) -> bool:
-    """No title is better than a row of empty boxes."""
+    """Whether the font has all these characters. No title is better than a row of empty boxes."""
     from matplotlib.font_manager import FontProperties, findfont, get_font
 
     font = get_font(findfont(FontProperties()))

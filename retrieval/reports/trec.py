@@ -16,7 +16,7 @@ def write_judgements(query: str, relevant: Iterable[str]) -> str:
 
 
 def write_ranking(query: str, ranked: Sequence[str], method: str) -> str:
-    """trec_eval sorts by score and breaks ties its own way, so the scores count down to 1."""
+    """One query's lines of a run. Scores count down to 1, since trec_eval breaks ties its own way."""
     return "".join(
         f"{query} Q0 {picture} {place + 1} {len(ranked) - place} {method}\n"
         for place, picture in enumerate(ranked)

@@ -20,7 +20,7 @@ View = Callable[..., HttpResponseBase]
 
 
 def page(role: Role, *methods: str) -> Callable[[View], View]:
-    """Says who may use a view, and how (GET unless told). A `slug` in its URL arrives as `collection`."""
+    """Decorates a view with who may use it, and how (GET unless told). A `slug` arrives as `collection`."""
 
     def decorate(view: View) -> View:
         restricted = require_http_methods(methods or ("GET", "HEAD"))(view)
@@ -62,7 +62,7 @@ def own_url(request: HttpRequest, url: str) -> str:
 
 
 def previous_url(request: HttpRequest) -> str:
-    """Of the page that the form was on."""
+    """The URL of the page that the form was on."""
     return own_url(request, request.POST.get("next") or request.headers.get("Referer", ""))
 
 

@@ -38,7 +38,7 @@ def submit(
 
 
 def answer_repeat(request: HttpRequest) -> HttpResponse | None:
-    """The first click's answer for the second of a double click, which may find its pictures gone."""
+    """Gives the second click of a double click the first one's response, as its pictures may be gone."""
     if request.user.is_authenticated and not request.FILES:
         earlier = changes.find_repeated(request.user, _request_key(request))
         return _respond(request, earlier, previous_url(request)) if earlier else None

@@ -17,7 +17,7 @@ from .confirmation import ConfirmationNeededError
 
 
 class UserErrorMiddleware(MiddlewareMixin):
-    """A form's mistake is told on the form's own page; any other on a page of its own."""
+    """Shows a UserError: a form's on the form's own page, any other on a page of its own."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OUTAGES):
@@ -37,7 +37,7 @@ class UserErrorMiddleware(MiddlewareMixin):
 
 
 class PollMiddleware(MiddlewareMixin):
-    """Part of a page that would be sent elsewhere, as when its session has ended, reloads the whole page."""
+    """Reloads the whole page when a polled part of it is redirected, as when the session has ended."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if "HX-Request" in request.headers and response.status_code == 302:
@@ -50,7 +50,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Rendered without the request, whose user may be out of reach."""
+    """The 500 page. It is rendered without the request, whose user may be out of reach."""
     error = sys.exception()
     if isinstance(error, OUTAGES):
         status, title, message = 503, "Try again in a moment", describe_outage(error)

@@ -13,7 +13,7 @@ from .base import page, redirect_back
 
 @page(Role.VIEWER)
 def progress(request: HttpRequest, job_id: int) -> HttpResponse:
-    """Polled by the page that shows the job, which reloads when the job is over."""
+    """A job's progress bar. The page that shows the job polls it, and reloads when the job is over."""
     with suppress(NotFoundError):
         if (job := access.get_job(request.user, job_id)).is_open:
             return render(request, "parts/job.html", {"job": job})

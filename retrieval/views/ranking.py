@@ -29,7 +29,7 @@ def render_if_loading(request: HttpRequest, *searches: Search) -> HttpResponse |
 
 @contextmanager
 def limit_parallel_searches() -> Iterator[None]:
-    """Waits for a free core, as more searches only fight over Python's lock. It waits a second at most."""
+    """Waits up to a second for a free core, as more searches at once only fight over the GIL."""
     acquired = _cores.acquire(timeout=1)
     try:
         yield

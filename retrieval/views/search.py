@@ -82,7 +82,7 @@ def search(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.VIEWER, "POST")
 def upload_query(request: HttpRequest, collection: Collection) -> HttpResponse:
-    """New pictures replace the examples or, with "add", join them. The other settings stay."""
+    """Takes pictures to search with. They replace the examples or, with "add", join them."""
     files = request.FILES.getlist("file")[: limits.EXAMPLES]
     if not files:
         raise UserError("Choose a picture to search with.")

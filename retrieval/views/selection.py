@@ -26,7 +26,7 @@ def selected_ids(request: HttpRequest, listed: QuerySet[Image]) -> list[int]:
 
 @page(Role.EDITOR, "POST")
 def change_selection(request: HttpRequest, collection: Collection) -> HttpResponse:
-    """The query string is the gallery's filter."""
+    """Labels or bins the selected pictures. The query string is the gallery's filter."""
     ids = selected_ids(request, ImageFilter.parse(query_values(request.GET)).images(collection))
     action = request.POST.get("action")
     if action == "bin":

@@ -14,7 +14,7 @@ from .base import page
 
 @page(Role.EDITOR, "GET", "POST")
 def upload(request: HttpRequest, collection: Collection) -> HttpResponse:
-    """With JavaScript, the page sends its files to the API in batches instead of posting here."""
+    """The upload page and its plain form. With JavaScript, the page sends batches to the API instead."""
     context = {
         "collection": collection,
         "megabytes": limits.FILE_BYTES // limits.MB,

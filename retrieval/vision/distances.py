@@ -44,12 +44,12 @@ class Euclidean:
         for start in range(0, count, step):
             pieces = vectors[start : start + step].reshape(-1, size // parts)
             for part, weight in enumerate(self.parts):
-                squares = _squares(queries.reshape(-1, parts, size // parts)[:, part], pieces)
+                squares = _squared_distances(queries.reshape(-1, parts, size // parts)[:, part], pieces)
                 total[:, start : start + step] += weight * np.sqrt(squares[:, part::parts])
         return total
 
 
-def _squares(queries: Floats, vectors: Floats) -> Floats:
+def _squared_distances(queries: Floats, vectors: Floats) -> Floats:
     import faiss
 
     # FAISS reads and writes through bare pointers, so type and layout must be exactly these.

@@ -20,12 +20,12 @@ def average_precision(hits: Hits, relevant: int) -> float:
 
 def precision_at(hits: Hits, cutoffs: ArrayLike) -> Scores:
     """The share of hits in the first k, for each k. Ranks past the end count as misses."""
-    return _found(hits, cutoffs) / np.asarray(cutoffs)
+    return _count_hits(hits, cutoffs) / np.asarray(cutoffs)
 
 
 def recall_at(hits: Hits, relevant: int, cutoffs: ArrayLike) -> Scores:
     """The share of the relevant pictures that are in the first k, for each k."""
-    return _found(hits, cutoffs) / max(relevant, 1)
+    return _count_hits(hits, cutoffs) / max(relevant, 1)
 
 
 def interpolated_precision(hits: Hits, relevant: int) -> Scores:
@@ -42,5 +42,5 @@ def _precision_at_hits(hits: Hits) -> Scores:
     return np.arange(1.0, len(ranks) + 1) / ranks
 
 
-def _found(hits: Hits, cutoffs: ArrayLike) -> Scores:
+def _count_hits(hits: Hits, cutoffs: ArrayLike) -> Scores:
     return np.searchsorted(np.flatnonzero(hits), np.asarray(cutoffs)).astype(np.float64)

@@ -6,7 +6,7 @@ LEE_YIN = "Lee and Yin"
 SAKTHIVEL = "Sakthivel et al."
 
 
-def _alone(name: str, title: str, family: str) -> Method:
+def _single(name: str, title: str, family: str) -> Method:
     return Method(name, title, family, {name: 1.0})
 
 
@@ -16,9 +16,9 @@ def _fused(name: str, title: str, family: str, weights: dict[str, float]) -> Met
 
 
 PAPER_METHODS: tuple[Method, ...] = (
-    _alone("hsv-histogram", "HSV histogram", LEE_YIN),
-    _alone("diamond", "Diamond histograms", LEE_YIN),
-    _alone("hu", "Hu moments", LEE_YIN),
+    _single("hsv-histogram", "HSV histogram", LEE_YIN),
+    _single("diamond", "Diamond histograms", LEE_YIN),
+    _single("hu", "Hu moments", LEE_YIN),
     Method("diamond-hu", "Diamond + Hu moments", LEE_YIN, {"diamond": 0.6, "hu": 0.4}),
     _fused(
         "cumulative-eoac",
@@ -29,11 +29,11 @@ PAPER_METHODS: tuple[Method, ...] = (
     _fused(
         "wavelet-color-shape", "Wavelet colour + shape", LEE_YIN, {"wavelet-color": 0.8, "wavelet-shape": 0.2}
     ),
-    _alone("global-histogram", "Global histogram (F1)", SAKTHIVEL),
-    _alone("block-histogram", "Block histogram (F2)", SAKTHIVEL),
-    _alone("glcm", "Co-occurrence texture (F3)", SAKTHIVEL),
-    _alone("haar", "Haar texture (F4)", SAKTHIVEL),
-    _alone("fcm-shape", "Fuzzy region shape (F5)", SAKTHIVEL),
+    _single("global-histogram", "Global histogram (F1)", SAKTHIVEL),
+    _single("block-histogram", "Block histogram (F2)", SAKTHIVEL),
+    _single("glcm", "Co-occurrence texture (F3)", SAKTHIVEL),
+    _single("haar", "Haar texture (F4)", SAKTHIVEL),
+    _single("fcm-shape", "Fuzzy region shape (F5)", SAKTHIVEL),
     _fused("block-glcm", "Blocks + co-occurrence (F6)", SAKTHIVEL, {"block-histogram": 0.5, "glcm": 0.5}),
     _fused(
         "block-haar-fcm",

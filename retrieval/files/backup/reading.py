@@ -1,4 +1,4 @@
-"""Reads a backup. Entries are looked up by the checksum of their content, and held against it."""
+"""Reads a backup. Entries are looked up by the checksum of their content, and checked against it."""
 
 import hashlib
 import io
@@ -54,19 +54,19 @@ class Reader:
         return records.original_entry(sha256) in self._archive.NameToInfo
 
     def evaluation(self, sha256: str) -> records.Evaluation:
-        text = self._checked(records.evaluation_entry, sha256, limits.FILE_BYTES)
+        text = self._read_verified(records.evaluation_entry, sha256, limits.FILE_BYTES)
         return _parse(records.Evaluation, records.evaluation_entry(sha256), text)
 
     def original(self, sha256: str) -> bytes:
-        return self._checked(records.original_entry, sha256, limits.FILE_BYTES)
+        return self._read_verified(records.original_entry, sha256, limits.FILE_BYTES)
 
     def part(self, sha256: str) -> records.Part:
-        text = self._checked(records.part_entry, sha256, _DOCUMENT_BYTES)
+        text = self._read_verified(records.part_entry, sha256, _DOCUMENT_BYTES)
         return _parse(records.Part, records.part_entry(sha256), text)
 
     def vectors(self, part: records.Part) -> Iterator[tuple[records.Block, NDArray[np.float32]]]:
         """Each block with its matrix."""
-        data = self._checked(records.vectors_entry, part.vectors, _DOCUMENT_BYTES)
+        data = self._read_verified(records.vectors_entry, part.vectors, _DOCUMENT_BYTES)
         counts = [block.size * len(block.rows) for block in part.blocks]
         rows = (row for block in part.blocks for row in block.rows)
         if 4 * sum(counts) != len(data) or any(row >= len(part.pictures) for row in rows):
@@ -76,7 +76,7 @@ class Reader:
             yield block, np.frombuffer(data, "<f4", count, 4 * start).reshape(-1, block.size)
             start += count
 
-    def _checked(self, entry: Callable[[str], str], sha256: str, limit: int) -> bytes:
+    def _read_verified(self, entry: Callable[[str], str], sha256: str, limit: int) -> bytes:
         data = self._read(entry(sha256), limit)
         if hashlib.sha256(data).hexdigest() != sha256:
             raise DamagedBackupError(entry(sha256), "fails its checksum")

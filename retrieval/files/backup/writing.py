@@ -22,7 +22,7 @@ class _Pipe:
 
 
 class Writer:
-    """Call `drain` after adding something, and pass on what it returns."""
+    """Builds a backup as a stream. Call `drain` after adding something, and pass on what it returns."""
 
     def __init__(self) -> None:
         self._pipe = _Pipe()
@@ -39,13 +39,13 @@ class Writer:
         self._add(records.original_entry(sha256), data, ZIP_STORED)
 
     def add_part(self, pictures: list[records.Picture], blocks: list[records.Block], vectors: bytes) -> str:
-        """Returns the part's checksum, for the manifest."""
+        """Adds a batch of pictures with their vectors, and returns its checksum for the manifest."""
         checksum = self._add_hashed(records.vectors_entry, vectors, ZIP_STORED)
         part = records.Part(pictures=pictures, blocks=blocks, vectors=checksum)
         return self._add_hashed(records.part_entry, part.model_dump_json().encode(), ZIP_DEFLATED)
 
     def add_evaluation(self, evaluation: records.Evaluation) -> str:
-        """Returns its checksum, for the manifest."""
+        """Adds an evaluation, and returns its checksum for the manifest."""
         return self._add_hashed(records.evaluation_entry, evaluation.model_dump_json().encode(), ZIP_DEFLATED)
 
     def finish(self, manifest: records.Manifest, without_original: list[str]) -> None:

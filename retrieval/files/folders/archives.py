@@ -25,12 +25,12 @@ _ENTRY_BYTES = 256
 
 
 def is_archive(name: str, start: bytes) -> bool:
-    """Known by its first four bytes. Office documents are ZIPs only to a programmer."""
+    """Whether a file is a ZIP, by its first four bytes. Office documents do not count."""
     return start.startswith(_SIGNATURES) and PurePosixPath(name).suffix.lower() not in _DOCUMENTS
 
 
 def open_archive(file: BinaryIO) -> ZipFile:
-    """An archive of pictures."""
+    """Opens a ZIP of pictures, within the limits."""
     archive = open_zip(file, limits.ARCHIVE_ENTRIES)
     if sum(entry.file_size for entry in archive.infolist()) > limits.ARCHIVE_BYTES:
         raise UserError(f"The archive unpacks to more than {limits.ARCHIVE_BYTES // 1024**3} GB.")
@@ -74,7 +74,7 @@ class _DirectoryGuard:
 
 
 def read_entry(archive: ZipFile, entry: ZipInfo) -> bytes:
-    """Never more than the declared size: an entry that holds more fails its checksum."""
+    """An entry's bytes, never more than its declared size: one that holds more fails its checksum."""
     if entry.flag_bits & _ENCRYPTED:
         raise UserError("The file is encrypted: unpack the archive with its password first.")
     try:
@@ -98,7 +98,7 @@ def name_entries(entries: list[ZipInfo], encoding: str) -> tuple[list[tuple[str,
 
     macOS writes UTF-8 without saying so. Windows writes a code page, which only `encoding` can tell.
     """
-    names = [(_find_name(entry), entry) for entry in entries if not _is_passed_over(entry)]
+    names = [(_find_name(entry), entry) for entry in entries if not _is_skipped(entry)]
     stated = [(name, entry) for name, entry in names if isinstance(name, str)]
     unstated = {entry: name for name, entry in names if isinstance(name, bytes)}
     raw = b"\0".join(unstated.values())
@@ -115,8 +115,8 @@ def name_entries(entries: list[ZipInfo], encoding: str) -> tuple[list[tuple[str,
         return stated, QuestionError(cause, "names_encoding", list_readings(raw, error.start, ZIP_CODE_PAGES))
 
 
-def _is_passed_over(entry: ZipInfo) -> bool:
-    """Folders and clutter, which show in any encoding."""
+def _is_skipped(entry: ZipInfo) -> bool:
+    """Whether an entry is a folder or clutter, which shows in any encoding."""
     return entry.filename.endswith("/") or is_clutter(clean_name(entry.filename))
 
 

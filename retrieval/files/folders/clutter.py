@@ -40,5 +40,5 @@ CLUTTER = re.compile(
 
 
 def is_clutter(name: str) -> bool:
-    """Takes a cleaned name. A folder's ends with a slash."""
+    """Whether a file is a system's or a program's own. Takes a cleaned name; a folder's ends with a slash."""
     return bool(CLUTTER.search(name))

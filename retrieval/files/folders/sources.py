@@ -81,7 +81,7 @@ def _from_folder(folder: Path, prefix: str, encoding: str, root: Path, seen: set
         with _reading():
             children = sorted(folder.iterdir(), key=lambda child: child.name)
     except UserError as error:
-        yield _refuse(clean_name(prefix or folder.name), error)
+        yield _failing_source(clean_name(prefix or folder.name), error)
         return
     for child in children:
         raw = f"{prefix}/{child.name}"
@@ -105,7 +105,7 @@ def _from_disk(path: Path, raw: str, encoding: str, in_folder: bool) -> Iterator
             with path.open("rb") as file:
                 yield from _from_file(file, raw, encoding, in_folder, path)
     except UserError as error:
-        yield _refuse(clean_name(raw), error)
+        yield _failing_source(clean_name(raw), error)
 
 
 def _from_file(
@@ -113,23 +113,23 @@ def _from_file(
 ) -> Iterator[Source]:
     file.seek(0)
     if not is_archive(raw, file.read(4)):
-        source = _offer(raw, encoding, file.seek(0, io.SEEK_END), partial(_read_file, file))
+        source = _make_source(raw, encoding, file.seek(0, io.SEEK_END), partial(_read_file, file))
         yield replace(source, path=path, modified_ns=path.stat().st_mtime_ns) if path else source
         return
     try:
         archive = open_archive(file)
     except UserError as error:
-        yield _refuse(clean_name(raw), error)
+        yield _failing_source(clean_name(raw), error)
         return
     prefix = re.sub(r"(?i)\.zip$", "", raw) if in_folder else ""
     with archive:
         entries, question = name_entries(archive.infolist(), encoding)
         if question:
-            yield _refuse(clean_name(raw), question)
+            yield _failing_source(clean_name(raw), question)
         for inner, entry in sorted(entries, key=lambda pair: pair[0]):
             if not inner.endswith("\\"):
                 read = partial(_read_unnested, archive, entry)
-                yield _offer(f"{prefix}/{DRIVES.sub('', inner)}", encoding, entry.file_size, read)
+                yield _make_source(f"{prefix}/{DRIVES.sub('', inner)}", encoding, entry.file_size, read)
 
 
 def _decode(raw: str, encoding: str) -> str:
@@ -153,20 +153,20 @@ def _read_unnested(archive: ZipFile, entry: ZipInfo) -> bytes:
     return data
 
 
-def _offer(raw: str, encoding: str, size: int, read: Callable[[], bytes]) -> Source:
+def _make_source(raw: str, encoding: str, size: int, read: Callable[[], bytes]) -> Source:
     name = clean_name(_decode(raw, encoding))
     try:
         _check_name(name)
         if size > limits.FILE_BYTES:
             raise UserError(f"The file is larger than {limits.FILE_BYTES // limits.MB} MB.")
     except UserError as error:
-        return _refuse(name, error)
+        return _failing_source(name, error)
     return Source(
         name, read, size, undecoded_names=tuple({clean_name(raw), clean_name(raw, distinct=False)} - {name})
     )
 
 
-def _refuse(name: str, error: UserError) -> Source:
+def _failing_source(name: str, error: UserError) -> Source:
     def read() -> bytes:
         raise error
 

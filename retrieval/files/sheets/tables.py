@@ -31,12 +31,12 @@ def write_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
     # All text is quoted, since some spreadsheets also split at semicolons and tabs.
     # `writerow` returns what `write` does, which here is the line itself.
     writer = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC)
-    yield "\ufeff" + writer.writerow(map(_guard, header))
+    yield "\ufeff" + writer.writerow(map(_escape_formula, header))
     for row in rows:
-        yield writer.writerow(map(_guard, row))
+        yield writer.writerow(map(_escape_formula, row))
 
 
-def _guard(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _NEEDS_GUARD.match(cell) else cell
 
 
@@ -66,7 +66,7 @@ def _parse(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for record in reader:
-            cells = [_unguard(cell) for cell in record]
+            cells = [_unescape_formula(cell) for cell in record]
             if any(cells):
                 yield Row(line, cells)
             line = reader.line_num + 1
@@ -75,12 +75,12 @@ def _parse(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
 
 
 def _split_lines(text: str) -> Iterator[str]:
-    """One at a time: StringIO would copy the text, at four bytes a letter."""
+    """Yields the lines one at a time. StringIO would copy the text, at four bytes a letter."""
     for number, line in enumerate(_LINE.finditer(text), 1):
         if line.end() - line.start() > _LINE_LENGTH:
             raise UserError(f"Line {number} has more than {_LINE_LENGTH:,} characters.")
         yield line[0]
 
 
-def _unguard(cell: str) -> str:
+def _unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell, 1) else cell.strip()

@@ -19,7 +19,7 @@ SHADES = 10
 
 
 def make_heat_map(request: HttpRequest, report: Report) -> dict[str, Any]:
-    """`order` is "name", "mean", or the method whose hardest categories come first."""
+    """The table's context. `?order=` is "name", "mean", or a method, whose hardest categories come first."""
     measure = report.measure_index(request.GET.get("measure", "map"))
     order = request.GET.get("order", "mean")
     table = [[each[measure] for each in scores] for scores in report.scores]
@@ -42,7 +42,7 @@ def make_heat_map(request: HttpRequest, report: Report) -> dict[str, Any]:
 
 
 def _cells(report: Report, place: int, scores: list[float]) -> SafeString:
-    """In Python, since a template loop over a thousand cells would be most of the page's time.
+    """One row's cells as HTML. A template loop over a thousand cells would be most of the page's time.
 
     The keyboard reaches a category by its name, so it need not pass through every cell.
     """

@@ -27,7 +27,7 @@ def evaluation(request: HttpRequest, collection: Collection, job_id: int) -> Htt
         return render(request, "evaluation/unfinished.html", context)
     report = Report(job)
     rows = _method_rows(report, [method["scores"] for method in report.methods], intervals=True)
-    context = _shared(request, report) | {"rows": rows, "heat": heat_map.make_heat_map(request, report)}
+    context = _context(request, report) | {"rows": rows, "heat": heat_map.make_heat_map(request, report)}
     return render(request, "evaluation/report.html", context)
 
 
@@ -42,7 +42,7 @@ def category(request: HttpRequest, collection: Collection, job_id: int, place: i
     # A picture may have left the collection since.
     images = Image.objects.chosen(collection, shown).live().in_bulk()
     places = {each["name"]: number for number, each in enumerate(report.categories)}
-    context = _shared(request, report, category=place) | {
+    context = _context(request, report, category=place) | {
         "category": report.categories[place],
         "relevant": report.categories[place]["pictures"] - 1 + report.options.count_query,
         "chosen": report.methods[chosen],
@@ -57,7 +57,7 @@ def category(request: HttpRequest, collection: Collection, job_id: int, place: i
     return render(request, "evaluation/category.html", context)
 
 
-def _shared(request: HttpRequest, report: Report, **chart_options: int) -> dict[str, Any]:
+def _context(request: HttpRequest, report: Report, **chart_options: int) -> dict[str, Any]:
     picked = request.GET.getlist("method")
     drawn = curves.pick_methods(report, picked)
     return {
@@ -75,7 +75,7 @@ def _shared(request: HttpRequest, report: Report, **chart_options: int) -> dict[
 
 
 def _method_rows(report: Report, scores: list[list[float]], intervals: bool) -> list[dict[str, Any]]:
-    """The best method first. `bar` is its mAP and the ends of that figure's interval, in per cent."""
+    """The table's rows, best method first. `bar` is its mAP and the ends of its interval, in per cent."""
     rows: list[dict[str, Any]] = []
     for method, own, texts in zip(report.methods, scores, tables.format_rows(scores), strict=True):
         margins = method["margins"] if intervals else [0] * len(own)

@@ -24,7 +24,7 @@ def evaluations(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.EDITOR, "POST")
 def start(request: HttpRequest, collection: Collection) -> HttpResponse:
-    """After a mistake the form comes back as it was filled in."""
+    """Starts an evaluation. After a mistake the form comes back as it was filled in."""
     ticked = request.POST.getlist("method")
     try:
         if not ticked:

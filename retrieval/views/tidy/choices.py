@@ -21,7 +21,7 @@ _FIELDS = TypeAdapter(dict[str, str])
 
 
 def read_choices(request: HttpRequest) -> dict[str, str]:
-    """By field name, with "" for a box that was unticked. The page's own fields have the last word."""
+    """The user's choices by field name, "" if unticked. The page's own fields override `elsewhere`."""
     try:
         elsewhere = _FIELDS.validate_json(request.POST.get("elsewhere") or "{}")
     except ValueError as error:

@@ -84,7 +84,7 @@ def _compare(request: HttpRequest, job: Job, group_id: int) -> HttpResponse:
 
 
 def _ticked(request: HttpRequest, collection: Collection) -> BinCopies:
-    """A picture that the user has made no choice about counts as ticked if the page offered it."""
+    """The change that the form asks for. A picture with no choice made counts if the page offered it."""
     chosen, offered = read_choices(request), read_ids(request, "offered")
     grouped = collection.images.live().filter(copy_group__isnull=False).values_list("id", flat=True)
     meant = set(grouped) if "all" in request.POST else read_ids(request, "here")

@@ -27,18 +27,18 @@ def review(request: HttpRequest, collection: Collection) -> HttpResponse:
     job = scans.get_latest(collection, mislabels.KIND)
     paging = Paginator(mislabels.list_open_rows(job), SUSPECTS_A_PAGE).get_page(page_number(request))
     rows = list(paging)
-    suspects = list(zip(map(_field, rows), mislabels.describe_suspects(job, rows), strict=True))
+    suspects = list(zip(map(_field_name, rows), mislabels.describe_suspects(job, rows), strict=True))
     return render_scan(request, job, "mislabels", page=paging, suspects=suspects)
 
 
-def _field(row: Sequence) -> str:
-    """A tick is for one picture's move from one category to another."""
+def _field_name(row: Sequence) -> str:
+    """The name of the checkbox for one picture's move from one category to another."""
     return "move-{}-{}-{}".format(*row)
 
 
 def _accepted(request: HttpRequest, job: Job) -> LabelEach:
     chosen = read_choices(request) if "all" in request.POST else request.POST
-    rows = [row for row in mislabels.list_open_rows(job) if chosen.get(_field(row))]
+    rows = [row for row in mislabels.list_open_rows(job) if chosen.get(_field_name(row))]
     if not rows:
         raise UserError("Nothing was labelled: no picture was ticked that still has the label shown.")
     wanted = {each.id: each.likelier for each in mislabels.describe_suspects(job, rows)}

@@ -24,7 +24,7 @@ def to_srgb(image: Image.Image, profile: object) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _build_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where the profile is of no use, or changes nothing, as the many sRGB profiles do."""
+    """A transform to sRGB, or None if the profile is of no use or changes nothing, as sRGB ones do."""
     try:
         transform = ImageCms.buildTransform(
             ImageCms.getOpenProfile(io.BytesIO(profile)),

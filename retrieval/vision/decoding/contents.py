@@ -63,7 +63,7 @@ class Contents:
 
 
 def read_contents(data: bytes) -> Contents:
-    """Raises UnreadablePictureError, as do the next two. All three leave the reading to a helper."""
+    """Reads a file's Contents. Like the next two, it uses a helper and raises UnreadablePictureError."""
     return Contents(data, probe(data), **helpers.run(_read_fields, data))
 
 
@@ -74,7 +74,7 @@ def read_opacity(contents: Contents, size: tuple[int, int]) -> Pixels:
 
 
 def read_second_frame(contents: Contents) -> Pixels:
-    """Small and grey."""
+    """The file's second frame, small and grey."""
     return helpers.run(_read_frame, contents.data, 1)
 
 
@@ -83,7 +83,7 @@ def _read_fields(data: bytes) -> dict[str, Any]:
         steps = getattr(image, "quantization", {}).get(0)
         if steps and orientation(image) > 4:
             steps = np.reshape(steps, (8, 8)).T.ravel().tolist()
-        unseen = _has_unseen(image, data)
+        unseen = _has_hidden_data(image, data)
         try:
             notes = frozenset([*_read_exif(image), *_read_texts(image)])
         except Exception:  # Another program may still read what is damaged for us.
@@ -111,7 +111,7 @@ def _read_frame(data: bytes, number: int) -> Pixels:
         return np.asarray(image.convert("L").resize((256, 256), Image.Resampling.BOX))
 
 
-def _has_unseen(image: Image.Image, data: bytes) -> bool:
+def _has_hidden_data(image: Image.Image, data: bytes) -> bool:
     if image.format == "PNG":
         deep = data[24] > 8
     elif image.format == "AVIF":

@@ -18,7 +18,7 @@ _CHEAP_BYTES = budget.THREADS.size // 2
 
 
 def probe(data: bytes) -> Header:
-    """Reads the header alone, so a file that passes may still fail to decode."""
+    """Reads and checks the header alone, so a file that passes may still fail to decode."""
     _check_file(data)
     if memory := _estimate_if_cheap(data, WORKING_SIDE):
         with budget.THREADS.reserve(memory):

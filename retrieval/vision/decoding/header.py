@@ -119,7 +119,7 @@ def orientation(image: Image.Image) -> int:
 
 
 def _count_frames(image: Image.Image, data: bytes) -> int:
-    """Pillow's own count of a TIFF's pages takes quadratic time, and that of a GIF's frames has no bound."""
+    """Counts frames in bounded time. Pillow's count is quadratic for a TIFF, and unbounded for a GIF."""
     if image.format == "TIFF":
         return max(1, sum(1 for _ in islice(directories.Directories(data).pages(), limits.FRAMES)))
     if isinstance(image, GifImageFile):

@@ -44,7 +44,7 @@ class _Helper:
             raise OSError("A process for decoding pictures could not be started.") from error
 
     def ask(self, request: object) -> threading.Thread:
-        """When the thread ends, `answer` is the result, an exception, or None if the process died."""
+        """Asks on a thread. When that ends, `answer` is the result, an error, or None if the process died."""
 
         def exchange() -> None:
             with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
@@ -64,7 +64,7 @@ class _Helper:
             return 0
 
     def seconds_spent(self) -> float:
-        """On the last request. Waiting for a processor counts little, so a busy machine fails no picture."""
+        """Time spent on the last request. Waiting for a core counts little, so load fails no picture."""
         passed, worked = time.monotonic() - self._asked_at[0], self._cpu_seconds() - self._asked_at[1]
         return max(min(passed, worked), passed / limits.BUSY_FACTOR)
 

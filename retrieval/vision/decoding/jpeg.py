@@ -43,14 +43,14 @@ class Structure:
 
     @property
     def held_bytes(self) -> int:
-        """With several scans the decoder holds every coefficient, whatever size is asked of it."""
+        """Memory for coefficients. With several scans the decoder holds all, whatever size is asked for."""
         if self.in_one_scan or not any(self.sampling):
             return 0
         return 2 * self.width * self.height * sum(self.sampling) // max(self.sampling)
 
 
 def read_structure(data: bytes) -> Structure:
-    """Refuses a file with too many scans: each is a pass over the whole picture, however short it is."""
+    """Parses a JPEG's markers. Refuses too many scans: each is a pass over the whole picture."""
     found, position, progressive, exif_seen = Structure(), 2, False, False
     for _ in range(_MOST_SEGMENTS):
         marker = None if found.in_one_scan else _MARKER.search(data, position)

@@ -37,7 +37,7 @@ def bit_depth(data: bytes) -> int:
 
 
 def needs_libpng(data: bytes) -> bool:
-    """Pillow drops the low byte of 16-bit colour, and misses a transparent value that is not of 8 bits."""
+    """Whether Pillow would misread it: it cuts 16-bit colour, and misses transparency not of 8 bits."""
     depth, colour = find_chunk(data, b"IHDR")[8:10]
     return depth == 16 or (depth < 8 and colour == _GREY and bool(find_chunk(data, b"tRNS")))
 
@@ -77,7 +77,7 @@ def can_stream(image: ImageFile.ImageFile) -> bool:
 
 
 def stream_png(image: ImageFile.ImageFile, data: bytes, rows: int) -> Iterator[Image.Image]:
-    """Pillow undoes each band's filters, given the row above it as an unfiltered first row."""
+    """Decodes a PNG band by band. Pillow undoes each band's filters, given the row above it unfiltered."""
     stride = 1 + image.width * len(image.mode)
     above = bytes(stride)
     pending, inflated = bytearray(), _inflate(data, image.tile[0].offset - 8)

@@ -18,7 +18,7 @@ _MAKERS_COMPRESSIONS = {(code,) for code in (262, 65000, 32767, 32769, 32770, 32
 
 
 def is_raw(data: bytes) -> bool:
-    """Goes by how the pixels are stored, since converters copy a RAW's other tags into ordinary TIFFs."""
+    """Whether it is a camera RAW, by how its pixels are stored: converters copy other tags into TIFFs."""
     if _SIGNATURES.match(data):
         return True
     if not data.startswith(SIGNATURES):

@@ -28,7 +28,7 @@ _TURNS = {
 
 
 def read_jpeg(data: bytes, side: int) -> Pixels:
-    """Also reads one that lacks its end marker, which costs far more to make sure of."""
+    """Decodes a JPEG, even one that lacks its end marker, which costs far more to make sure of."""
     try:
         return read_pixels(data, side)
     except UnreadablePictureError:

@@ -95,7 +95,7 @@ def _usual_ranges(dtype: np.dtype[Any]) -> list[tuple[int, int]]:
 
 
 def _find_opaque(alpha: NDArray[Any], white: float) -> float:
-    """Alpha fills its type although the colours may not, or else uses a usual range as they do."""
+    """The alpha value that means opaque: its type's greatest, or the top of a usual range."""
     if alpha.dtype.kind == "b":
         return 1
     most = float(np.fmax.reduce(alpha, axis=None))

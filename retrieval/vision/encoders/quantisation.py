@@ -17,7 +17,7 @@ class Channels(NamedTuple):
     mean: Floats
 
     @classmethod
-    def of(cls, samples: Sequence[Floats]) -> "Channels":
+    def from_samples(cls, samples: Sequence[Floats]) -> "Channels":
         """From activations of shape (1, tokens, channels)."""
         tokens = np.concatenate(samples, axis=1)[0]
         return cls(tokens.min(axis=0), tokens.max(axis=0), tokens.mean(axis=0))

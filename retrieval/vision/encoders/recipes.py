@@ -82,7 +82,7 @@ def _calibrate(tower: Tower, feeds: Sequence[Feed]) -> list[Channels]:
     graph = Graph()
     tower(graph)
     activations = map(Session(graph.calibration()).run, feeds)
-    return [Channels.of(samples) for samples in zip(*activations, strict=True)]
+    return [Channels.from_samples(samples) for samples in zip(*activations, strict=True)]
 
 
 def _save_token_table(weights: towers.Weights, path: Path) -> None:

@@ -63,7 +63,7 @@ def is_expected(text: str) -> bool:
 
 
 def find_layout(rows: list[Row], name_column: str = "", category_column: str = "") -> Layout:
-    """Takes the columns given by heading or number. Any other must be beyond doubt, or it is asked for."""
+    """Finds the columns of names and categories. One that is neither given nor beyond doubt is asked for."""
     start = _find_start(rows)
     named = {_fold(text) for text in (name_column, category_column) if not text.isdecimal()} - {""}
     headers = (i for i, row in enumerate(rows[:_TITLE_ROWS]) if named and named <= set(map(_fold, row.cells)))
@@ -94,7 +94,7 @@ def find_layout(rows: list[Row], name_column: str = "", category_column: str = "
 
 
 def _find_start(rows: list[Row]) -> int:
-    """Labels begin under a known header, else at the first picture's name, else under any titles."""
+    """Where labels begin: under a known header, else at the first picture's name, else under any titles."""
     wide = {i: row.cells for i, row in enumerate(rows[:_TITLE_ROWS]) if sum(map(bool, row.cells)) > 1}
     first = next((i for i, cells in wide.items() if any(map(PICTURE_EXTENSION.search, cells))), None)
     above = [i for i in wide if first is None or i < first]

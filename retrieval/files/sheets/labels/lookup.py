@@ -43,7 +43,7 @@ def _tails(name: str) -> list[str]:
 
 
 def _folder_tails(name: str) -> list[str]:
-    """Without c.jpg: that a picture is called so does not show that it came from b."""
+    """As `_tails`, without c.jpg: that a picture is called so does not show that it came from b."""
     return _tails(name)[:-1]
 
 
@@ -52,7 +52,7 @@ def _stems(keys: Keys) -> Keys:
 
 
 def _file_stem(name: str) -> str:
-    """Equal for any two names that a rule matches."""
+    """A key that is equal for any two names that a rule matches."""
     return fold(_cleaned(name)[0].rpartition("/")[2].partition(".")[0])
 
 

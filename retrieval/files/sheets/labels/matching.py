@@ -73,7 +73,7 @@ def match_sheet(sheet: Sheet, pictures: Iterable[Picture], absent: Container[int
             matches.leave_out(row, f"Its category has more than {limits.TITLE_LENGTH} characters.")
         else:
             new = _Claim(looseness, row)
-            claims[ids[0]] = _settle(claims.get(ids[0], new), new, matches)
+            claims[ids[0]] = _pick_claim(claims.get(ids[0], new), new, matches)
     for picture, claim in claims.items():
         if claim.rival:
             matches.leave_out(claim.row, _contradicted(claim.rival))
@@ -94,7 +94,7 @@ def _find(lookup: Lookup, row: LabelRow, folder: str) -> tuple[int, list[int]]:
     return lookup.find("/".join(parts[depth:]), row.sha256) if depth else (0, [])
 
 
-def _settle(old: _Claim, new: _Claim, matches: Matches) -> _Claim:
+def _pick_claim(old: _Claim, new: _Claim, matches: Matches) -> _Claim:
     """Which of two claims to one picture stands. A row that disagrees with it is left out."""
     winner, loser = (new, old) if new.looseness < old.looseness else (old, new)
     if fold(loser.row.category) != fold(winner.row.category):

@@ -21,7 +21,7 @@ ANSWERS = {
 
 @dataclass(frozen=True, slots=True)
 class LabelRow:
-    """An empty category means unlabelled. Only our own export gives `sha256`."""
+    """One row of a label file. An empty category means unlabelled. Only our own export gives `sha256`."""
 
     line: int
     name: str
