@@ -43,9 +43,8 @@ def csv_download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
 
 def original_download(image: Image) -> HttpResponse:
     """Sends the original as a sandboxed attachment of its decoded type, so it can never run as a page."""
-    headers = attachment(PurePosixPath(image.name).name) | {
-        "Content-Security-Policy": "sandbox; default-src 'none'"
-    }
+    headers = attachment(PurePosixPath(image.name).name)
+    headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
     return HttpResponse(originals.read_original(image.sha256), content_type=image.media_type, headers=headers)
 
 

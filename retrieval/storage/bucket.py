@@ -102,10 +102,8 @@ class BucketStorage(S3Storage):
         try:
             yield
         except ClientError as error:
-            code, status = (
-                error.response["Error"]["Code"],
-                error.response["ResponseMetadata"]["HTTPStatusCode"],
-            )
+            code = error.response["Error"]["Code"]
+            status = error.response["ResponseMetadata"]["HTTPStatusCode"]
             if code == "NoSuchKey":
                 raise FileNotFoundError(errno.ENOENT, "No such file in the bucket", name) from error
             temporary = status >= 500 or status == 429

@@ -20,9 +20,8 @@ _finished: deque[tuple[float, int]] = deque(maxlen=64)
 
 
 def alive(queue: Queue | None = None) -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gt=Now() - leases.TERM, name__startswith=queue or "").order_by(
-        "name"
-    )
+    recent = Worker.objects.filter(seen_at__gt=Now() - leases.TERM)
+    return recent.filter(name__startswith=queue or "").order_by("name")
 
 
 def own_name(queue: Queue) -> str:

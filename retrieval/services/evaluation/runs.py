@@ -31,9 +31,8 @@ def start(collection: Collection, options: EvaluationOptions) -> Job:
         choice.choose_method(collection, name)
     if reason := find_obstacle(collection):
         raise UserError(reason)
-    return jobs.start(
-        KIND, collection, **options.model_dump() | {"methods": names}, edition=_hash_methods(names)
-    )
+    params = options.model_dump() | {"methods": names, "edition": _hash_methods(names)}
+    return jobs.start(KIND, collection, **params)
 
 
 @jobs.register(KIND)

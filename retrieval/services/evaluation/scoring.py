@@ -41,12 +41,10 @@ class _Measured(NamedTuple):
 
 def score(dataset: Dataset, progress: Progress) -> Figures:
     queries, done = len(dataset.query_rows), count(1)
-    depths = _curve_depths(dataset)
+    depths, total = _curve_depths(dataset), queries * len(dataset.methods)
     overall, scores, details = zip(
         *(
-            _score_method(
-                dataset, method, depths, lambda: progress(next(done), queries * len(dataset.methods))
-            )
+            _score_method(dataset, method, depths, lambda: progress(next(done), total))
             for method in dataset.methods
         ),
         strict=True,

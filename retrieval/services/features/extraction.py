@@ -59,9 +59,8 @@ def extract(ids: Sequence[int]) -> int:
     """Computes what these pictures lack, and counts those that were still due and no other worker's."""
     with _crash_check_lock:
         pass  # New work waits for a crash check's result, which a crash of this process would prevent.
-    due = Image.objects.filter(id__in=ids, due__in=[Image.DUE_NOW, *learned_models.list_ready()]).order_by(
-        "-id"
-    )
+    possible = [Image.DUE_NOW, *learned_models.list_ready()]
+    due = Image.objects.filter(id__in=ids, due__in=possible).order_by("-id")
     attempts = dict(leases.unleased(due).values_list("id", "attempts"))
     batches = [*([pk] for pk in attempts if attempts[pk]), [pk for pk in attempts if not attempts[pk]]]
     return sum(_extract_batch(due.filter(id__in=batch), len(batch)) for batch in batches if batch)

@@ -62,9 +62,8 @@ def count_features(collection: Collection) -> FeatureCounts:
             failed = failures.count()
             reasons = _commonest_errors(failures) if failed else []
             # As two ranges of the index, since "not equal" would walk all of it.
-            others = _count_by_state(features.filter(version__lt=version)) + _count_by_state(
-                features.filter(version__gt=version)
-            )
+            others = _count_by_state(features.filter(version__lt=version))
+            others += _count_by_state(features.filter(version__gt=version))
             outdated = (others - uncounted).total()
         lacking = max(pictures - current - failed - outdated, 0)
         pending = min(lacking, due)

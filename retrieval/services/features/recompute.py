@@ -108,8 +108,7 @@ def _select_ids(collection: Collection, descriptors: list[Descriptor], params: d
             current = collection.features.filter(
                 descriptor=descriptor.name, version=descriptor.version, state=Feature.State.DONE
             )
-            lacking |= ~np.isin(
-                ids, np.fromiter(current.values_list("image", flat=True).iterator(), np.int64)
-            )
+            have = np.fromiter(current.values_list("image", flat=True).iterator(), np.int64)
+            lacking |= ~np.isin(ids, have)
         ids = ids[lacking]
     return ids if params["images"] is None else ids[np.isin(ids, params["images"])]

@@ -60,9 +60,8 @@ class Labels:
     by_folder: bool = True
 
     def category_for(self, source: Source) -> str:
-        own = source.metadata.get(
-            "category", PurePosixPath(source.name).parent.name if self.by_folder else ""
-        )
+        folder = PurePosixPath(source.name).parent.name if self.by_folder else ""
+        own = source.metadata.get("category", folder)
         return names.clean(self.category) or names.clean(own)[: limits.TITLE_LENGTH]
 
 

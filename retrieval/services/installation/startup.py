@@ -39,9 +39,8 @@ def prepare_database(create: bool = True) -> None:
         _require_installation()
     data_folder.create()
     guard_data_folder()
-    if data_folder.database_file() and connection.cursor().execute("PRAGMA journal_mode").fetchone() != (
-        "wal",
-    ):
+    is_sqlite = data_folder.database_file() is not None
+    if is_sqlite and connection.cursor().execute("PRAGMA journal_mode").fetchone() != ("wal",):
         with _migration_file_lock():
             connection.cursor().execute("PRAGMA journal_mode=WAL")
     if _has_unapplied_migrations():
@@ -102,9 +101,7 @@ def _guard_statement(execute: Callable[..., Any], sql: str, *arguments: Any) -> 
     data_folder.check_unmoved()
     if not connection.in_atomic_block and sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):
         disk_reserve.adjust()
-    if sql.startswith(
-        f"INSERT INTO {Feature._meta.db_table} "
-    ):  # A backlog of them would use the reserve up.
+    if sql.startswith(f"INSERT INTO {Feature._meta.db_table} "):  # A backlog would use the reserve up.
         disk_reserve.check_room(Path(connection.settings_dict["NAME"]).parent, 0)
     return execute(sql, *arguments)
 

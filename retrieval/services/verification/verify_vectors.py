@@ -92,9 +92,8 @@ def _find_faults(
             whole.append(row)
         elif row.state != failed:
             yield Kind.BAD_VECTOR, row.id
-    matrix = np.frombuffer(b"".join(row.vector or b"" for row in whole), VECTOR_TYPE).reshape(
-        -1, descriptor.size
-    )
+    packed = b"".join(row.vector or b"" for row in whole)
+    matrix = np.frombuffer(packed, VECTOR_TYPE).reshape(-1, descriptor.size)
     finite = np.isfinite(matrix).all(axis=1)
     yield from ((Kind.BAD_VECTOR, whole[place].id) for place in np.flatnonzero(~finite))
     if space is not None:
