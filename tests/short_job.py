@@ -20,9 +20,9 @@ import io
 from pathlib import Path
 from PIL import Image
 import pillow_heif
-from retrieval.services import demo
+from retrieval.services.ingest import demo
 pillow_heif.register_heif_opener()
-files = {source.name: source for source in demo.sources()}
+files = {source.name: source for source in demo.make_sources()}
 for category in %r:
     Path("photos", category).mkdir(parents=True)
     for number, suffix in enumerate(["jpg", "png", "webp", "tif", "heic"], 1):

@@ -12,7 +12,7 @@ def test_an_administrator_recomputes_checks_labels_and_backs_up(page, server):
     server.wait_until_indexed("album")
 
     page.goto("/admin/")
-    expect(page.get_by_text("Alive", exact=True)).to_be_visible()
+    expect(page.get_by_text("Alive", exact=True)).to_have_count(3)
     page.get_by_role("button", name="All hu", exact=True).click()
     expect(page.get_by_role("listitem").filter(has_text="Recompute")).to_contain_text("Done")
     page.get_by_role("button", name="Check", exact=True).click()

@@ -49,7 +49,7 @@ def test_all_are_labelled_and_put_back_by_jobs_that_lead_back_to_the_gallery(pag
     expect(page.get_by_text("Labelled 13,200 pictures “everything”.")).to_be_visible()
     assert page.url.endswith("/c/large/?name=jpg")
     press(page, "button", "Undo")
-    expect(page.get_by_text("Put back the labels of 13,200 pictures.")).to_be_visible()
+    expect(page.get_by_text("Undid this: Labelled 13,200 pictures")).to_be_visible()
     inspect(page, "gallery-large")
     sizes = server.api("GET", "/collections/large/categories").json()
-    assert [each["images"] for each in sizes] == [4400, 4400, 0, 4400]
+    assert [each["images"] for each in sizes] == [4400, 4400, 4400]

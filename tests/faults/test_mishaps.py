@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -146,6 +147,7 @@ def test_a_data_folder_that_is_moved_while_serving_holds_all_that_was_acknowledg
     web, data, moved = site.web(machine).ready(), machine.folder / "data", site.folder / "moved"
     web.create("kept")
     early, late = pictures(20, 1), pictures(2, 2)
+    wait_until(lambda: len(web.json("GET", "/workers")) == 3, "the workers to open the folder")
     assert web.upload("kept", early).ok
     data.rename(moved)
     assert web.upload("kept", late).status_code == 503
@@ -153,7 +155,8 @@ def test_a_data_folder_that_is_moved_while_serving_holds_all_that_was_acknowledg
     assert not data.exists()
 
     shutil.copytree(moved, data)
-    assert web.upload("kept", late).status_code == 503
+    with ThreadPoolExecutor(8) as clients:  # so that threads with no connection yet meet the copy
+        assert set(clients.map(lambda _: web.upload("kept", late).status_code, range(16))) == {503}
     shutil.rmtree(data)
     moved.rename(data)
     assert web.upload("kept", late).json()["added"] == 2

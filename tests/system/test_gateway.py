@@ -15,7 +15,7 @@ import threading
 from django.conf import settings
 settings.configure(HEADER_BYTES=1024**2)
 from django.http import HttpResponse, StreamingHttpResponse
-from retrieval.management import gateway, server
+from retrieval.server import gateway, server
 server.IDLE_SECONDS = gateway.STALL_SECONDS = server.GRACE_SECONDS = 1
 ended = []
 

@@ -25,9 +25,9 @@ CLOSING = b"\r\n--b--\r\n"
 CSRF = "a" * 32
 MAKE_USERS = """
 from django.contrib.auth.models import User
-from retrieval.services import accounts
+from retrieval.services.access import accounts
 user = User.objects.create_user("viewer")
-print(accounts.new_token(user))
+print(accounts.create_token(user))
 """
 
 

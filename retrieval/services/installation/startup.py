@@ -95,6 +95,11 @@ def _require_installation() -> None:
 def _guard_connection(connection: Any, **_: Any) -> None:
     if connection.vendor == "sqlite" and _guard_statement not in connection.execute_wrappers:
         connection.execute_wrappers.insert(0, _guard_statement)
+    try:
+        data_folder.check_unmoved()
+    except OSError:
+        connection.close()  # It has opened what stands in our file's place, and would keep to that for good.
+        raise
 
 
 def _guard_statement(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
