@@ -15,6 +15,7 @@ _REDIS["ack_emulation"] = False
 app = Celery("cbir", fixups=[])
 app.conf.update(
     broker_url=settings.BROKER_URL or "memory://localhost",
+    broker_transport="retrieval.work.transport:Transport" if settings.BROKER_URL else None,
     broker_transport_options=_REDIS if settings.BROKER_URL else {"polling_interval": 0.05},
     # Left alone, kombu accepts any certificate.
     broker_use_ssl=settings.BROKER_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
@@ -26,8 +27,6 @@ app.conf.update(
     task_publish_retry=False,
     # Threads, because ONNX Runtime and OpenCV release the GIL and do not survive a fork.
     worker_pool="threads",
-    # While this is off, Celery warns at every outage. It cannot stop a thread.
-    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=bool(settings.BROKER_URL),
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -8,7 +8,7 @@ import time
 import warnings
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 
 from retrieval import index
@@ -52,8 +52,10 @@ def _run_celery(queue: Queue) -> None:
         del os.environ[name]  # They are another program's, and Celery would put them before our settings.
     os.environ["C_FORCE_ROOT"] = "1"  # Celery's objection to root is about pickle, which we never accept.
     warnings.simplefilter("ignore", SecurityWarning)
-    # Celery asks for more only every second or two, and pictures go faster. 0 takes all there is.
-    prefetch = 0 if not settings.BROKER_URL else 8 if queue == Queue.PICTURES else 1
+    # At every outage it would advise cancelling the tasks in hand, which cannot be done to a thread.
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)
+    # A queue in memory holds only what the sweep found room for, and 0 takes all there is.
+    prefetch = 1 if settings.BROKER_URL else 0
     app.conf.update(worker_concurrency=queue.threads, worker_prefetch_multiplier=prefetch)
     solitary = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.start(["--quiet", "worker", "-Q", queue.broker_name, "-n", workers.own_name(queue), *solitary])

@@ -17,7 +17,7 @@ from tests.servers import Redis
 
 
 def queued(broker, queue):
-    """Each waiting task's name and argument, the oldest first."""
+    """Each waiting task's name and argument, in the order in which workers take them."""
     messages = map(json.loads, reversed(broker.lrange(f"cbir.{queue}", 0, -1)))
     return [(each["headers"]["task"], json.loads(b64decode(each["body"]))[0][0]) for each in messages]
 
@@ -38,7 +38,7 @@ def test_work_is_sent_by_name_to_its_queue_and_again_when_it_is_lost(tmp_path):
         web.create("sent")
         ids = web.upload("sent", files).json()["ids"]
         job = web.json("POST", "/verify", json={})["id"]
-        assert queued(broker, "pictures") == [("extract_features", [pk]) for pk in ids]
+        assert queued(broker, "pictures") == [("extract_features", [pk]) for pk in reversed(ids)]
         assert queued(broker, "jobs") == [("run_job", job)]
 
         broker.delete("cbir.pictures")
