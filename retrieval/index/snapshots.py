@@ -11,6 +11,7 @@ from django.conf import settings
 from filelock import FileLock
 
 from retrieval.models import Collection
+from retrieval.storage import data_folder, disk_reserve
 from retrieval.vision.descriptor import Descriptor
 
 from .segments import Clustered, Flat
@@ -42,7 +43,9 @@ def _root() -> Path:
 def save(collection: Collection, space: StoredSpace) -> None:
     """Writes a space to disk. It must just have been rebuilt, since only its base segment is saved."""
     target = path(collection, space.descriptor)
+    data_folder.check_unmoved()
     target.parent.mkdir(parents=True, exist_ok=True)
+    disk_reserve.check_room(target.parent, space.nbytes)
     partial, base = target.with_suffix(".partial"), space.base
     with FileLock(target.with_suffix(".lock")):
         try:
