@@ -32,7 +32,7 @@ Message = dict[str, Any]
 
 
 class _File(FileWrapper):
-    """A static file, read in larger pieces than Django's 4 kB."""
+    """A file to send, read in larger pieces than Django's 4 kB."""
 
     streaming = True
 
@@ -156,18 +156,20 @@ class _Exchange(io.RawIOBase):
 
     def _stream(self, chunks: Any) -> None:
         """Makes each chunk while the one before is sent, and stops when the client has gone."""
+        # A file needs the database no more. Other streams may still be reading from it.
+        on_leaving = connections.close_all if isinstance(chunks, _File) else lambda: None
         sending = None
         for chunk in chunks:
-            if sending and not self._wait(sending):
+            if sending and not self._wait(sending, on_leaving):
                 return
             sending = self._submit(self._send_chunk(chunk))
         if sending:
-            self._wait(sending)
+            self._wait(sending, on_leaving)
 
     def _submit(self, coroutine: Coroutine[Any, Any, Any]) -> Future[Any]:
         return asyncio.run_coroutine_threadsafe(coroutine, self.loop)
 
-    def _wait(self, future: Future[Any], on_leaving: Callable[[], None] = lambda: None) -> Any:
+    def _wait(self, future: Future[Any], on_leaving: Callable[[], None]) -> Any:
         if self.pooled:
             began = time.monotonic()
             wait([future], SLOW_SECONDS)
@@ -182,6 +184,7 @@ class _Exchange(io.RawIOBase):
         """Sends what the app has left, for which no thread need wait."""
         try:
             await self._send(await asyncio.wrap_future(self.rest))
+            del self.rest  # Django's request refers to us, and lives until the garbage collector runs.
         finally:
             if self.watcher:
                 self.watcher.cancel()

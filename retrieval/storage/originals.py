@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -44,13 +44,18 @@ def read(sha256: str, folder: str = ORIGINALS) -> bytes:
         return bytes(file.read())
 
 
-def read_original(sha256: str) -> bytes:
+def open_original(sha256: str) -> IO[bytes]:
     """A picture's own file. Everything that needs one gets it here. Raises NotFoundError if it is lost."""
     try:
-        return read(sha256)
+        return default_storage.open(path(sha256))
     except FileNotFoundError as error:
         check_location()
         raise NotFoundError("The original file is missing from the storage.") from error
+
+
+def read_original(sha256: str) -> bytes:
+    with open_original(sha256) as file:
+        return file.read()
 
 
 def write(sha256: str, data: bytes, folder: str = ORIGINALS) -> None:
@@ -63,8 +68,8 @@ def exists(sha256: str) -> bool:
 
 def store(sha256: str, data: bytes) -> None:
     """Stores the file, unless it is there and sound."""
-    with suppress(FileNotFoundError):
-        if read(sha256) == data:
+    with suppress(FileNotFoundError), default_storage.open(path(sha256)) as file:
+        if hashlib.file_digest(file.file, "sha256").hexdigest() == sha256:
             return
     write(sha256, data)
 

@@ -1,9 +1,14 @@
 """Thumbnails and previews: JPEGs that every browser shows. A lost one is made again when asked for."""
 
 import logging
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import IO
 
+from django.conf import settings
+
+from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.models import Image, QueryPicture
 from retrieval.vision import decoding
@@ -41,6 +46,16 @@ def decode_original(sha256: str, side: int = WORKING_SIDE) -> Picture:
     """Decodes a stored original. A camera RAW file that is already stored is shown as its thumbnail."""
     with hold_original(sha256) as data:
         return decoding.decode(data, side, allow_raw=True)
+
+
+def open_lossless(sha256: str, side: int) -> IO[bytes]:
+    """The original as a temporary PNG file. Its pixels can take hundreds of MB, so one is made at a time."""
+    file = tempfile.SpooledTemporaryFile(limits.MB, dir=str(settings.DATA_DIR))  # noqa: SIM115
+    with decoding.hold_file(limits.FILE_BYTES):
+        picture = decoding.decode(originals.read_original(sha256), side, allow_raw=True)
+        file.write(decoding.encode_png(picture.rgb))
+    file.seek(0)
+    return file
 
 
 @contextmanager
