@@ -7,11 +7,13 @@ import errno
 import io
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler, MemoryFileUploadHandler
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
@@ -41,6 +43,9 @@ UPLOAD_BYTES = {
     "api/v1/collections/<slug>/search": QUERY_BYTES,
     "api/v1/restore": limits.ARCHIVE_BYTES,
 }
+# Parsed, JSON or a sheet takes many times its size. So requests that bring more than this take turns.
+SMALL_BYTES = limits.MB
+_parsing = threading.Lock()
 
 # Django has no setting for this, and its 16,384 characters are too few for a redirect to a search.
 vars(django_responses)["MAX_URL_REDIRECT_LENGTH"] = settings.HEADER_BYTES
@@ -56,7 +61,8 @@ class AdmissionMiddleware:
     def __call__(self, request: Any) -> HttpResponseBase:
         spool = _Spool(request)
         request.upload_handlers = [MemoryFileUploadHandler(request), spool]
-        response = self.get_response(request)
+        with ExitStack() as request.held:
+            response = self.get_response(request)
         spool.upload_interrupted()
         body = request._stream
         return _refuse_size(request, body.limit) if isinstance(body, _Body) and body.overran else response
@@ -87,6 +93,14 @@ class AdmissionMiddleware:
             return _refuse(request, 503, "Try again in a moment", describe_outage(error))
 
 
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponseBase:
+    """The answer with status 400. Django's own checks CSRF first, and so reads even a stranger's body."""
+    message = "The request is malformed, or holds too many fields or files."
+    if isinstance(exception, DisallowedHost):
+        message = "The server answers to this name only if CBIR_ALLOWED_HOSTS lists it."
+    return _refuse(request, 400, "Bad request", message)
+
+
 def _is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith("/api/")
 
@@ -100,9 +114,9 @@ def _declared_bytes(request: HttpRequest) -> int:
 def _refuse(request: HttpRequest, status: int, title: str, message: str) -> HttpResponseBase:
     if _is_api(request):
         return JsonResponse({"detail": message}, status=status)
-    # In an outage the request's user may be out of reach.
+    # The request's user may be out of reach in an outage, and not yet known for a bad request.
     context = {"title": title, "message": message}
-    return render(None if status == 503 else request, "error.html", context, status=status)
+    return render(None if status in (400, 503) else request, "error.html", context, status=status)
 
 
 def _refuse_size(request: HttpRequest, limit: int) -> HttpResponseBase:
@@ -118,11 +132,12 @@ class _Body(io.IOBase):
 
     def __init__(self, request: Any, limit: int) -> None:
         self.stream, self.limit, self.length = request._stream, limit, _declared_bytes(request)
-        self.count, self.overran = 0, False
+        self.count, self.overran, self.held = 0, False, request.held
+        has_files = request.content_type == "multipart/form-data"
+        self.needs_turn = limit <= SHEET_BYTES or not has_files  # Pictures have a budget of their own.
         if not self.length and request.META.get("wsgi.input_terminated"):
             self.stream = request.META["wsgi.input"]
             # Django reads up to the stream's end, but only if it is given a length that it would accept.
-            has_files = request.content_type == "multipart/form-data"
             request.META["CONTENT_LENGTH"] = str(limit if has_files else 1)
         request.declared_bytes = self.length
 
@@ -137,6 +152,10 @@ class _Body(io.IOBase):
         self.overran = self.count > self.limit
         if self.overran or (len(data) < wanted and self.count < self.length):
             raise MultiPartParserError("The request is not of the length that it should be.")
+        # Only once all of it is here, so that a slow client holds nobody up.
+        if self.needs_turn and self.count > SMALL_BYTES and (len(data) < wanted or self.count == self.length):
+            self.needs_turn = False
+            self.held.enter_context(_parsing)
         return data
 
 

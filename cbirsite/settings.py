@@ -141,6 +141,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # Its answer says all that there is to say.
         "axes": {"level": "ERROR"},
     },
 }

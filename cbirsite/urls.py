@@ -9,6 +9,7 @@ urlpatterns = [
     path("admin/", site.urls),
 ]
 
+handler400 = "cbirsite.admission.bad_request"
 handler403 = "retrieval.views.errors.forbidden"
 handler404 = "retrieval.views.errors.not_found"
 handler500 = "retrieval.views.errors.server_error"

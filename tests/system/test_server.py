@@ -114,6 +114,13 @@ def test_a_request_is_refused_before_any_of_its_body_is_sent(server, caller, pat
         assert int(connection.recv(12)[9:]) in statuses
 
 
+def test_a_request_to_an_unknown_name_is_refused_before_its_body_is_sent(server):
+    headers = MULTIPART | {"Content-Length": 100 * MB, "Host": "wrong.example"}
+    with begin(server, "/c/c/add/", "stranger with a CSRF cookie", headers) as connection:
+        status, text = answer(connection)
+    assert (status, "CBIR_ALLOWED_HOSTS" in text) == (400, True)
+
+
 @pytest.mark.parametrize(
     ("caller", "path", "size", "limit"),
     [
