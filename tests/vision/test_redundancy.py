@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 from random import Random
 
 import cv2
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageDraw, ImageOps
 
 from benchmarks.redundancy import CHANGES, COPIES, draw_invoice, save, save_changed
+from retrieval import limits
 from retrieval.vision.copies import Verdict, judge, rank_versions, verdicts
+from retrieval.vision.decoding import budget
 from tests.data import dataset
 from tests.pictures import photograph
 
@@ -43,6 +46,37 @@ def test_an_enlargement_is_not_kept_for_its_pixels(seed):
     assert not both_ways(COPIES["enlarged"](PICTURE, Random(seed)), ORIGINAL).better
 
 
+@pytest.mark.parametrize("way", [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_LANCZOS4])
+@pytest.mark.parametrize("scale", [1.1, 1.22, 2])
+def test_an_original_is_never_redundant_to_its_enlargement(way, scale):
+    large = Image.fromarray(cv2.resize(np.asarray(PICTURE), None, fx=scale, fy=scale, interpolation=way))
+    for data in (save(large, quality=70), save(large, quality=95), save(large, "BMP"), save(large, "WEBP")):
+        assert judge(data, ORIGINAL) != KEEPS_FIRST
+
+
+@pytest.mark.parametrize("options", [{"quality": 75}, {"quality": 92}, {"format": "BMP"}])
+@pytest.mark.parametrize("movement", [0, 0.3])
+def test_two_frames_of_a_still_scene_both_stay(options, movement):
+    random, frames = np.random.default_rng(0), []
+    for shift in (0, movement):
+        moved = PICTURE.rotate(0, Image.Resampling.BICUBIC, translate=(shift, 0))
+        noisy = np.asarray(moved) + random.normal(0, 1.5, (*PICTURE.size[::-1], 3))
+        frames.append(save(Image.fromarray(noisy.round().clip(0, 255).astype(np.uint8)), **options))
+    assert not judge(*frames).redundant
+
+
+def test_large_pairs_are_judged_under_the_decoding_budget(monkeypatch):
+    large = Image.fromarray(np.tile(PICTURE, (4, 4, 1)))
+    files = save(large, quality=95), save(large, quality=70)
+    tracemalloc.start()
+    verdict, (_, peak) = judge(*files), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert verdict == KEEPS_FIRST
+    assert peak < 3 * large.width * large.height
+    monkeypatch.setattr(budget, "HELPERS", budget.Budget(100 * limits.MB))
+    assert not judge(*files).redundant
+
+
 @pytest.mark.parametrize("name", CHANGES)
 @pytest.mark.parametrize("seed", range(2))
 def test_neither_an_edit_nor_its_original_is_redundant(name, seed):
@@ -55,8 +89,11 @@ def test_an_original_comes_before_its_edit_though_that_has_more_bytes(name):
     assert both_ways(ORIGINAL, save(CHANGES[name](PICTURE, Random(1)), quality=97)).better
 
 
-def test_an_original_comes_before_itself_in_a_border():
-    assert both_ways(ORIGINAL, save(ImageOps.expand(PICTURE, 30, "white"))) == Verdict(better=True)
+def test_an_original_comes_before_itself_framed_cropped_or_turned():
+    framed = ImageOps.expand(PICTURE, 30, "white"), ImageOps.pad(PICTURE, (520, 1100))
+    turned = PICTURE.rotate(90, expand=True), PICTURE.rotate(20, expand=True)
+    for other in (*framed, *turned, PICTURE.crop((0, 0, 300, 300))):
+        assert both_ways(ORIGINAL, save(other)) == Verdict(better=True)
 
 
 @pytest.mark.parametrize("seed", range(4))

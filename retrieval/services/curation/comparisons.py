@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from retrieval import limits
 from retrieval.errors import NotFoundError
 from retrieval.models import Collection, Comparison, Image
 from retrieval.storage import originals
@@ -29,6 +30,8 @@ class Comparisons:
         if key not in self.known:
             self.before_work()
             sizes = dict(Image.objects.filter(sha256__in=(first, second)).values_list("sha256", "size"))
+            if sum(sizes.values()) > limits.FILE_BYTES:  # More than a process may hold, so both stay.
+                return Verdict()
             with decoding.hold_file(sum(sizes.values())):
                 files = {sha256: _read_if_intact(sha256) for sha256 in {first, second}}
                 if not all(files.values()):  # Not stored, as the file may be put back.

@@ -1,6 +1,9 @@
 """Measures of real detail in grey pictures, whatever their pixels and bytes."""
 
 import io
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,35 +14,36 @@ from retrieval.vision.picture import Floats, Pixels
 _SAMPLE_SIDE = 1024
 
 
-def compare_sizes(large: Pixels, small: Pixels) -> bool | None:
-    """Whether the larger of two sizes of a picture has the more detail; None where that is in doubt.
+class Waves(NamedTuple):
+    """The finest waves that the smaller of two sizes of a picture can hold, relative to the larger's.
 
-    Resampling either way weakens the finest waves that the smaller can hold, so the one that has them
-    stronger came first. An enlargement also has next to nothing finer than those.
+    Enlarging weakens them, so the smaller has a gain above 1 if it came first. Reducing never gives that.
     """
+
+    # Of the waves that both have.
+    gain: float
+    # Of all the smaller's, with those that compression or picking pixels added.
+    power: float
+    # The power of the larger's still finer waves, of which an enlargement has next to none.
+    beyond: float
+
+
+def measure_waves(large: Pixels, small: Pixels) -> Waves:
     from scipy.fft import dctn
 
     if large.size > 6 * small.size:
         large = resample(large, (2 * small.shape[1], 2 * len(small)))
-    else:
-        size = large.shape[1], len(large)
-        blocky = resample(small, size, Image.Resampling.NEAREST)
-        if cv2.norm(large, blocky, cv2.NORM_L1) < 0.5 * cv2.norm(large, resample(small, size), cv2.NORM_L1):
-            return False
 
-    def band(spectrum: Floats, low: float, high: float) -> Floats:
-        top, left, bottom, right = (round(share * n) for share in (low, high) for n in small.shape)
-        return np.concatenate([spectrum[top:bottom, :right].ravel(), spectrum[:top, left:right].ravel()])
+    def find_bands(grey: Pixels, *edges: float) -> Iterator[Floats]:
+        spectrum = dctn(grey.astype(np.float32), norm="forward", overwrite_x=True)
+        for band in pairwise(edges):
+            top, left, bottom, right = (round(share * n) for share in band for n in small.shape)
+            yield np.concatenate([spectrum[top:bottom, :right].ravel(), spectrum[:top, left:right].ravel()])
 
-    waves, own = (dctn(each.astype(np.float32), norm="forward", overwrite_x=True) for each in (large, small))
-    shared, own, finer = band(waves, 0.75, 1), band(own, 0.75, 1), band(waves, 1, 1.4)
-    in_large, in_small, beyond = (each @ each / max(1, each.size) + 1e-12 for each in (shared, own, finer))
-    gain = shared @ own / max(1, own.size) / in_large
-    if gain < 1.03 and (in_small <= in_large or beyond > 0.27 * in_small):
-        return True
-    if beyond < 0.25 * in_large and (gain > 1.1 or in_small > 1.5 * in_large):
-        return False
-    return None
+    (shared, finer), (own,) = find_bands(large, 0.75, 1, 1.4), find_bands(small, 0.75, 1)
+    products = (shared, shared), (shared, own), (own, own), (finer, finer)
+    unit, *means = (float(a @ b) / max(1, a.size) + 1e-12 for a, b in products)
+    return Waves(*(mean / unit for mean in means))
 
 
 def measure_remaking(source: Pixels, target: Pixels, steps: list[int] | None) -> float:
@@ -88,26 +92,36 @@ def measure_descent(source: Pixels, jpeg: Pixels, steps: list[int], own_steps: l
     return fit if np.median(before[changed]) > usual else -fit
 
 
-def differ_evenly(first: Pixels, second: Pixels) -> bool:
-    """Whether calm and busy blocks differ alike, and by more than rounding."""
+def differ_evenly(first: Pixels, second: Pixels, levels: float) -> bool:
+    """Whether calm and busy blocks differ alike, and by more than so many levels."""
     if min(first.shape) < 32:
         return False
     sample = _find_sample(first)
     low, high = np.percentile(_diff_blocks(first[sample], second[sample]), (25, 75))
-    return bool(low > max(1.2, 0.7 * high))
+    return bool(low > max(levels, 0.7 * high))
 
 
-def measure_area(grey: Pixels) -> float:
-    """The share of it that is left without the rows and columns of bars and borders."""
-    share = 1.0
-    for lines in (grey, grey.T):
-        flat = [(np.abs(lines - np.median(lines[end])) < 4).mean(axis=1) > 0.3 for end in (0, -1)]
-        share *= 1 - float(np.mean(flat[0] | flat[1]))
-    return share
+def differ_widely(first: Pixels, second: Pixels) -> bool:
+    """Whether they differ all over, by more than the rounding of saving a JPEG again as it was."""
+    return cv2.norm(first, second, cv2.NORM_L1) > 0.25 * first.size
+
+
+def measure_areas(greys: list[Pixels]) -> list[float]:
+    """The share of each that is left without the flat tones that lie along most of a side of any."""
+    flat = np.zeros(256, bool)
+    for side in (side for grey in greys for side in (grey[0], grey[-1], grey[:, 0], grey[:, -1])):
+        tones = np.abs(np.arange(256) - np.median(side)) < 4
+        flat |= tones & (tones[side].mean() > 0.7)
+    return [1.001 - float(flat[grey].mean()) for grey in greys]
 
 
 def resample(pixels: Pixels, size: tuple[int, int], method: int = Image.Resampling.LANCZOS) -> Pixels:
-    return pixels if pixels.shape[1::-1] == size else np.asarray(Image.fromarray(pixels).resize(size, method))
+    """Resizes as Pillow does. It goes plane by plane, which takes a quarter of the memory."""
+    if pixels.shape[1::-1] == size:
+        return pixels
+    if pixels.ndim == 2:
+        return np.asarray(Image.fromarray(pixels).resize(size, method))
+    return np.dstack([resample(pixels[..., plane], size, method) for plane in range(3)])
 
 
 def _find_sample(grey: Pixels) -> tuple[slice, slice]:

@@ -1,6 +1,6 @@
 """Two originals of one shape, laid over each other at the smaller one's size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from retrieval.vision.decoding import decode
 from retrieval.vision.decoding.colour import to_srgb
 from retrieval.vision.decoding.contents import Contents, read_opacity
 from retrieval.vision.picture import Picture, Pixels, resize, shrink
@@ -19,13 +18,15 @@ from .differences import Difference, agree_in_colour, measure_difference
 # What resampling filters and compression blur or sharpen. More than that is an edit.
 _RESIZED_BLUR, _SAME_SIZE_BLUR = 0.15, 0.07
 
+Decode = Callable[[bytes, int], Picture]
+
 
 @dataclass(frozen=True)
 class Pair:
     large: Contents
     small: Contents
-    # The larger one as it was decoded, and at the size of the smaller, which is `second`.
-    whole: Picture
+    # The larger one in grey as it was decoded, and at the size of the smaller, which is `second`.
+    whole: Pixels
     first: Picture
     second: Picture
     # Whether the smaller is the larger's pixels, picked without smoothing.
@@ -42,7 +43,7 @@ class Pair:
         return cv2.norm(one[:, ::-1], other, cv2.NORM_L1) < cv2.norm(one, other, cv2.NORM_L1)
 
 
-def lay_over(large: Contents, small: Contents, side: int | None = None) -> Pair:
+def lay_over(large: Contents, small: Contents, decode: Decode, side: int | None = None) -> Pair:
     """At `side` pixels for a rough look, or else at the smaller one's own."""
     whole, second = (decode(each.data, side or each.side) for each in (large, small))
     height, width = second.grey.shape
@@ -55,7 +56,7 @@ def lay_over(large: Contents, small: Contents, side: int | None = None) -> Pair:
     first = Picture(rgb)
     lossless = {large.header.format, small.header.format} <= {"PNG", "TIFF", "BMP"}
     difference = measure_difference(first.grey, second.grey, lossless and large.pixels == small.pixels)
-    return Pair(large, small, whole, first, second, rgb is not smooth, difference)
+    return Pair(large, small, whole.grey, first, second, rgb is not smooth, difference)
 
 
 def _pick_pixels(rgb: Pixels, width: int, height: int) -> Iterator[Pixels]:

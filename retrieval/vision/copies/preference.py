@@ -10,33 +10,32 @@ from . import detail
 from .pairs import Pair
 
 _RICHER = 1.3
-_COARSE_STEPS = 55  # The mean step of a JPEG at about quality 50.
+_STILL_PIXELS = 0.1
 _SELDOM_COPIES = ("PNG", "TIFF", "BMP", "HEIF")
 
 
 def prefer_copy(pair: Pair) -> tuple[bool, bool]:
     """Of two that show the same; and whether it is sure that the other has no more detail."""
     if not pair.is_resized:
-        return _prefer_source(pair), not _has_other_grain(pair)
-    large, small = pair.whole.grey, pair.second.grey
-    better = detail.compare_sizes(large, small)
-    # A soft picture has too little fine detail to go by. But whichever came first remakes the other.
-    down = detail.measure_remaking(large, small, pair.small.jpeg_steps)
+        return _prefer_source(pair), not _are_two_exposures(pair)
+    large, small = pair.whole, pair.second.grey
+    gain, power, beyond = detail.measure_waves(large, small)
+    # Whichever came first remakes the other.
+    sources = (large, pair.first.grey) if pair.picked else (large,)
+    down = min(detail.measure_remaking(each, small, pair.small.jpeg_steps) for each in sources)
     up = detail.measure_remaking(small, large, pair.large.jpeg_steps)
-    if down < 0.8 * up and up > (0.7 if better is False else 0.5):
-        return True, True
-    if better is False:
-        return False, True
-    if pair.picked or pair.large.from_camera > pair.small.from_camera:
-        return True, True
-    if better is None:
-        return down < up and up > 0.5 and pair.large.from_camera == pair.small.from_camera, down > 1.6 * up
-    steps = [np.mean(each.jpeg_steps or 0) for each in (pair.large, pair.small)]
-    scale = len(large) / len(small)
-    # The noise of a good JPEG passes for detail, and so do the edges of a poor one's blocks.
-    if scale > 1.25 and up < 0.45 and down > 0.75 * up:
-        return False, False
-    return True, bool(scale >= 2 or steps[0] <= max(_COARSE_STEPS, scale * steps[1]))
+    if gain > 1.08:
+        return False, beyond < 0.25
+    if down >= up:
+        return power <= 1 and up > 0.5 * down, up < 0.6 * down and power > 1.3
+    # The larger must hold something that neither the smaller nor its own compression explains.
+    smooth = power <= 1 and not pair.picked
+    if _is_smoothed(pair.large):
+        ratio, least = 0.6, 0.5 if smooth else 3
+    else:
+        ratio, least = 1 if _is_smoothed(pair.small) else 0.85, 0.3 if smooth else 1.2
+    sure = (down < ratio * up and up > least) or pair.large.from_camera > pair.small.from_camera
+    return sure or smooth, sure
 
 
 def prefer_unedited(pair: Pair) -> bool:
@@ -65,11 +64,14 @@ def prefer_unedited(pair: Pair) -> bool:
 
 
 def prefer_uncropped(large: Contents, small: Contents) -> bool:
-    """Of two in other frames, which both stay. Bars and borders do not count."""
+    """Of two in other frames, which both stay. Bars, borders and the corners of a turned one do not count."""
     if large.from_camera != small.from_camera:
         return large.from_camera
-    areas = [each.pixels * detail.measure_area(decode(each.data).grey) for each in (large, small)]
-    return areas[0] - areas[1] >= (large.pixels - small.pixels) / 2 * min(areas) / small.pixels
+    if large.pixels == small.pixels:  # A quarter turn, as a rule.
+        return len(large.data) >= len(small.data)
+    shares = detail.measure_areas([decode(each.data).grey for each in (large, small)])
+    # Padding leaves the same area in more pixels.
+    return shares[0] / shares[1] > max((small.pixels / large.pixels) ** 0.5, 0.85)
 
 
 def _prefer_source(pair: Pair) -> bool:
@@ -101,11 +103,26 @@ def _prefer_source(pair: Pair) -> bool:
     return merits[0] >= merits[1]
 
 
-def _has_other_grain(pair: Pair) -> bool:
-    """Whether they differ by an even noise that no saving explains: two exposures, or grain put in."""
-    if any(each.header.format in ("WEBP", "AVIF", "HEIF") for each in (pair.large, pair.small)):
-        return False  # These smooth a grain away, and leave no trace to prove it by.
-    return detail.differ_evenly(pair.first.grey, pair.second.grey) and not _find_older(pair)
+def _is_smoothed(file: Contents) -> bool:
+    """Whether its format smooths a grain away, in a manner that cannot be repeated to prove it."""
+    return file.header.format in ("WEBP", "AVIF", "HEIF")
+
+
+def _are_two_exposures(pair: Pair) -> bool:
+    """Whether two of one size differ by a movement or an even noise that no saving explains."""
+    one, other = pair.first.grey, pair.second.grey
+    if pair.difference.shift > _STILL_PIXELS:
+        return True
+    if _is_smoothed(pair.large) or _is_smoothed(pair.small):
+        return False
+    # Saved alike, as by one camera, the same picture would come out the same.
+    if pair.large.jpeg_steps == pair.small.jpeg_steps:
+        return (
+            detail.differ_widely(one, other)
+            if pair.large.jpeg_steps
+            else detail.differ_evenly(one, other, 0.3)
+        )
+    return detail.differ_evenly(one, other, 1.2) and not _find_older(pair)
 
 
 def _find_older(pair: Pair, direction: int = 1) -> float:

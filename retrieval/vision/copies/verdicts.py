@@ -1,21 +1,26 @@
 """The judgement on two originals: which is the better, and whether the other holds anything more."""
 
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 
 from retrieval.errors import UnreadablePictureError
-from retrieval.vision.decoding import decode
+from retrieval.vision.decoding import decode, helpers
 from retrieval.vision.decoding.contents import MOST_PIXELS, Contents, read_contents, read_second_frame
+from retrieval.vision.decoding.reading import read_jpeg
+from retrieval.vision.picture import Picture
 
-from .pairs import lay_over, shows_other_documents, shows_same, shows_same_values
+from .pairs import Pair, lay_over, shows_other_documents, shows_same, shows_same_values
 from .preference import prefer_copy, prefer_uncropped, prefer_unedited
 
 # Raise it when a verdict may change, so that stored ones are not used.
-RULES = 1
+RULES = 2
 
 # Large pictures get a rough look first, at which a copy is never off by so many levels.
 _ROUGH_SIDE, _PLAINLY_OTHER = 750, 50
+# Comparing takes about 20 bytes a pixel. Larger pairs go to a helper process, under the decoding budget.
+_PIXELS_IN_THREAD = 3_000_000
 
 
 class Verdict(NamedTuple):
@@ -49,9 +54,22 @@ def _judge(large: Contents, small: Contents) -> Verdict:
         return Verdict(related=False)
     if small.pixels > MOST_PIXELS or not _share_shape(large, small):
         return Verdict(prefer_uncropped(large, small))
-    pair = lay_over(large, small, _ROUGH_SIDE) if small.side > 3 * _ROUGH_SIDE else None
-    if pair is None or pair.difference.errors.max() < _PLAINLY_OTHER:
-        pair = lay_over(large, small)
+    if small.side > 3 * _ROUGH_SIDE:
+        rough = lay_over(large, small, decode, _ROUGH_SIDE)
+        if rough.difference.errors.max() >= _PLAINLY_OTHER:
+            return _judge_pair(rough)
+    if large.pixels <= _PIXELS_IN_THREAD:
+        return _judge_pair(lay_over(large, small, decode))
+    return helpers.run(partial(_judge_in_helper, large, small), b"")
+
+
+def _judge_in_helper(large: Contents, small: Contents, _: bytes) -> Verdict:
+    """Decodes and compares in one helper process, so that the limits on decoding cover both."""
+    return _judge_pair(lay_over(large, small, lambda data, side: Picture(read_jpeg(data, side))))
+
+
+def _judge_pair(pair: Pair) -> Verdict:
+    large, small = pair.large, pair.small
     if shows_other_documents(pair):
         return Verdict(related=False)
     same = shows_same(pair)
