@@ -277,6 +277,25 @@ def test_the_folder_is_asked_for_where_the_pictures_names_lack_it():
         assert match(*rows, folder=answer).categories == {4: "ant"}
 
 
+@pytest.mark.parametrize("other", ["dog", "wolf"])
+def test_the_folder_is_asked_for_where_rows_from_two_match_one_picture(other):
+    rows = ("set/train/dog/1.jpg", "dog"), ("set/test/dog/1.jpg", other), ("set/test/horse/1.jpg", "pony")
+    assert ask(match, *rows) == (
+        "folder",
+        {"set/train": "dog/1.jpg → dog", "set/test": f"dog/1.jpg → {other}"},
+    )
+    assert match(*rows, folder="train").categories == {2: "dog"}
+
+
+def test_rows_from_folders_that_share_no_picture_all_count():
+    assert match(("train/dog/1.jpg", "dog"), ("test/horse/1.jpg", "pony")).categories == {2: "dog", 1: "pony"}
+
+
+def test_a_folder_whose_row_gave_way_to_an_exact_one_labels_no_other_picture():
+    matches = match(("old/horse/1.jpg", "pony"), ("old/dog/1.jpg", "dog"), ("dog/1.jpg", "dog"))
+    assert (matches.categories, [problem.line for problem in matches.problems]) == ({2: "dog"}, [2])
+
+
 def test_a_row_for_other_content_or_a_binned_picture_does_not_go_to_a_namesake():
     pictures = [(1, "a.jpg", "aa"), (2, "x/a.jpg", "bb"), (3, "b.jpg", "cc"), (4, "b.jpg", "dd")]
     matches = match(("a.jpg", "p"), ("x/a.jpg", "q", "ee"), ("b.jpg", "r"), pictures=pictures, absent={1, 3})

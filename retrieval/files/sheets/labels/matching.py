@@ -10,7 +10,7 @@ from retrieval import limits
 from retrieval.errors import UserError
 
 from ...folders.names import clean_name, is_tail
-from ...questions import Choice, QuestionError, shorten, show_sample
+from ...questions import SAMPLE_TEXTS, Choice, QuestionError, shorten, show_sample
 from .lookup import Lookup, Picture, fold
 from .sheet import LabelRow, Sheet
 
@@ -53,13 +53,41 @@ class _Claim:
     rival: LabelRow | None = None
 
 
+@dataclass
+class _Roots:
+    """What rows for one picture show about the folders in front of its name, such as train/ and test/."""
+
+    # Those whose rows are level, each with a few samples.
+    doubtful: dict[str, list[str]] = field(default_factory=dict)
+    # Those with a row that lost to a more exact one, and that row's looseness.
+    foreign: dict[str, int] = field(default_factory=dict)
+
+    def compare(self, old: _Claim, new: _Claim, picture: str) -> None:
+        if new.row.sha256:  # That says which picture it means.
+            return
+        ours, theirs = (clean_name(claim.row.name).split("/")[:-1] for claim in (old, new))
+        while ours and theirs and fold(ours[-1]) == fold(theirs[-1]):
+            del ours[-1], theirs[-1]
+        for claim, other, parts in (old, new, ours), (new, old, theirs):
+            if claim.looseness == other.looseness and ours and theirs:
+                samples = self.doubtful.setdefault("/".join(parts), [])
+                samples += [f"{picture} → {claim.row.category}"][: SAMPLE_TEXTS - len(samples)]
+            elif claim.looseness > other.looseness and parts:
+                self.foreign[fold("/".join(parts))] = claim.looseness
+
+    def is_foreign(self, claim: _Claim) -> bool:
+        parts = fold(clean_name(claim.row.name)).split("/") if self.foreign else []
+        depths = range(1, min(len(parts), limits.FOLDER_DEPTH))
+        return any(self.foreign.get("/".join(parts[:depth])) == claim.looseness for depth in depths)
+
+
 def match_sheet(sheet: Sheet, pictures: Iterable[Picture], absent: Container[int] = ()) -> Matches:
     """Matches rows to pictures, each by the strictest rule that finds any. A sheet of no use is refused.
 
     Of rows that disagree about a picture, the one that names it most exactly counts; if they are level, none.
     `absent` pictures get no label, but their rows do not go on to a namesake.
     """
-    lookup, matches = Lookup(pictures, absent), Matches()
+    lookup, matches, roots = Lookup(pictures, absent), Matches(), _Roots()
     claims: dict[int, _Claim] = {}
     for row in sheet.rows():
         looseness, ids = _find(lookup, row, sheet.folder)
@@ -73,9 +101,15 @@ def match_sheet(sheet: Sheet, pictures: Iterable[Picture], absent: Container[int
             matches.leave_out(row, f"Its category has more than {limits.TITLE_LENGTH} characters.")
         else:
             new = _Claim(looseness, row)
-            claims[ids[0]] = _pick_claim(claims.get(ids[0], new), new, matches)
+            if old := claims.get(ids[0]):
+                roots.compare(old, new, lookup.names[ids[0]])
+            claims[ids[0]] = _pick_claim(old or new, new, matches)
+    if roots.doubtful:
+        raise _ask_for_folder("Rows from several folders match the same pictures.", roots.doubtful)
     for picture, claim in claims.items():
-        if claim.rival:
+        if roots.is_foreign(claim):
+            matches.leave_out(claim.row, "Other rows show that its folder is not the pictures'.")
+        elif claim.rival:
             matches.leave_out(claim.row, _contradicted(claim.rival))
         else:
             matches.categories[picture] = claim.row.category
@@ -119,16 +153,21 @@ def _explain_no_match(sheet: Sheet, lookup: Lookup, matches: Matches) -> UserErr
         if folder and len(ids) == 1 and not lookup.find(row.name, row.sha256)[1]:
             within[folder].append(f"{lookup.names[ids[0]]} → {row.category}")
     if within:
-        likeliest = sorted(within, key=lambda folder: -len(within[folder]))[:_OFFERED_FOLDERS]
-        return QuestionError(
-            "No row matches a picture: the rows name folders that the pictures' names lack."
-            " Which of them, if any, are these pictures from?",
-            "folder",
-            [
-                Choice(each, each, show_sample(within[each]))
-                for each in likeliest
-                if len(each) <= limits.NAME_LENGTH
-            ],
+        return _ask_for_folder(
+            "No row matches a picture: the rows name folders that the pictures' names lack.", within
         )
     examples = " ".join(f"Line {each.line}, {each.name!r}: {each.reason}" for each in matches.problems[:3])
     return UserError(f"No row matches a picture ({matches.unused:,} tried). {examples}")
+
+
+def _ask_for_folder(cause: str, samples: dict[str, list[str]]) -> QuestionError:
+    likeliest = sorted(samples, key=lambda folder: -len(samples[folder]))[:_OFFERED_FOLDERS]
+    return QuestionError(
+        f"{cause} Which of them, if any, are these pictures from?",
+        "folder",
+        [
+            Choice(each, each, show_sample(samples[each]))
+            for each in likeliest
+            if len(each) <= limits.NAME_LENGTH
+        ],
+    )
