@@ -1,5 +1,8 @@
 """Importing and exporting labels as a CSV file."""
 
+from typing import cast
+
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -22,11 +25,11 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
     form = request.POST if request.method == "POST" else request.GET
     # A typed answer comes after the ticked one, and counts.
     answers = {option: next(filter(None, reversed(form.getlist(option))), "") for option in ANSWERS}
-    reference = form.get("sheet", "")
+    user, reference = cast(User, request.user), form.get("sheet", "")
     if files := request.FILES.getlist("file"):
         name, data = uploaded_sheet(files[0])
     elif reference:
-        name, data = label_sheets.fetch_sheet(reference)
+        name, data = label_sheets.fetch_sheet(user, reference)
     else:
         raise UserError("Choose a CSV file.")
     question = None
@@ -41,7 +44,7 @@ def import_labels(request: HttpRequest, collection: Collection) -> HttpResponse:
         asked = {"question": question, "meaning": ANSWERS[question.option]} if question else {}
         return render(request, "label_sheet_question.html", context | asked)
     if question:
-        query = answers | {"sheet": label_sheets.keep_sheet(name, data) if files else reference}
+        query = answers | {"sheet": label_sheets.keep_sheet(user, name, data) if files else reference}
         return redirect(reverse("import-labels", args=[collection.slug], query=query))
     return changes.make(request, collection, change)
 

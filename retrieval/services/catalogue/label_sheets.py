@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.core import signing
 from django.template.defaultfilters import pluralize
 
@@ -77,17 +78,18 @@ def check_sheet(collection: Collection | None, name: str, sheet: Sheet, coming: 
         labels.match_sheet(sheet, pictures)
 
 
-def keep_sheet(name: str, data: bytes) -> str:
+def keep_sheet(user: User, name: str, data: bytes) -> str:
     """Stores a file while its user answers a question about it. Returns the reference for `fetch_sheet`."""
     sha256 = originals.hash_content(data)
     originals.mark_unreferenced([sha256], keep=KEPT)
     originals.store(sha256, data)
-    return signing.dumps([name, sha256], salt=__name__)
+    return signing.dumps([name, sha256], salt=f"{__name__} {user.pk}")
 
 
-def fetch_sheet(reference: str) -> tuple[str, bytes]:
+def fetch_sheet(user: User, reference: str) -> tuple[str, bytes]:
+    """The name and content of a kept file, for the user who uploaded it and no other."""
     try:
-        name, sha256 = signing.loads(reference, salt=__name__, max_age=KEPT)
+        name, sha256 = signing.loads(reference, salt=f"{__name__} {user.pk}", max_age=KEPT)
         return name, originals.read(sha256)
     except (signing.BadSignature, FileNotFoundError) as error:
         raise NotFoundError("That label file is no longer kept. Choose it again on Categories.") from error

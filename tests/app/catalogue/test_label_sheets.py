@@ -65,6 +65,11 @@ def test_the_page_keeps_the_file_while_it_asks_and_only_a_post_imports(album, ed
     assert labels(album) == before | {"cat/1.jpg": "forêt"}
 
 
+def test_a_kept_sheet_is_its_uploaders_alone(album, editor, administrator):
+    address = editor.post("/c/album/labels/", {"file": upload("a.csv", DOUBTFUL)}).url
+    assert [each.get(address).status_code for each in (editor, administrator)] == [200, 404]
+
+
 def test_a_stored_file_cannot_be_named_as_a_sheet(album, editor):
     assert editor.get("/c/album/labels/", {"sheet": album.images.first().sha256}).status_code == 404
 
