@@ -14,10 +14,11 @@ from .matching import match_records
 
 
 @transaction.atomic
-def find_or_create(wanted: list[records.Collection]) -> list[Collection]:
+def find_or_create(wanted: list[records.Collection], sharing: set[tuple[str, int]]) -> list[Collection]:
     """The collection that each goes into: the same one, even if renamed; else its namesake; else a new one.
 
-    The demo is no namesake: it has the same pictures everywhere, so the backup's labels would be passed over.
+    A namesake counts only if it is empty or has one of its files: `sharing` pairs the slugs in the backup
+    with the ids of those that do. The demo has the same files everywhere, and would keep its own labels.
     """
     Setting.locked("collections")
     here = list(Collection.objects.all())
@@ -26,7 +27,11 @@ def find_or_create(wanted: list[records.Collection]) -> list[Collection]:
         here,
         lambda record, row: (record.created_at, record.slug) == (row.created_at, row.slug),
         lambda record, row: record.created_at == row.created_at,
-        lambda record, row: row.description != demo.DESCRIPTION and names.make_key(record.name) == row.key,
+        lambda record, row: (
+            names.make_key(record.name) == row.key
+            and row.description != demo.DESCRIPTION
+            and ((record.slug, row.pk) in sharing or not row.images.exists())
+        ),
     )
     # Commands take a name before a slug, so a new name must not hide the slug of a collection from here.
     keys = {row.key for row in here} | {row.slug for row in here if row not in found}

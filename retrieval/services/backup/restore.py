@@ -71,18 +71,21 @@ def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, sign
     keys = {names.make_key(record.name) for record in manifest.collections} - {""}
     if len(keys) < len(manifest.collections):
         raise DamagedBackupError(records.MANIFEST, "has a collection without a name of its own")
+    sharing: set[tuple[str, int]] = set()
     for record in manifest.collections:
         for checksum in record.evaluations:
             backup_evaluations.check(reader.evaluation(checksum), checksum)
         for checksum in record.parts:
-            _check(reader, checksum)
+            _check(reader, part := reader.part(checksum), checksum)
+            same_bytes = Image.objects.filter(sha256__in={picture.sha256 for picture in part.pictures})
+            sharing |= {(record.slug, pk) for pk in same_bytes.values_list("collection", flat=True)}
             progress(done := done + 1, total)
 
     # Users first: once it has a collection, the installation is no longer new.
     backup_users.load(manifest.users, report, with_users, signed_in)
     for name in MODELS.keys() & manifest.models:
         upgrades.switch_model(name, on=True)
-    targets = backup_collections.find_or_create(manifest.collections)
+    targets = backup_collections.find_or_create(manifest.collections, sharing)
     for record, collection in zip(manifest.collections, targets, strict=True):
         report.collections.append(collection.slug)
         if collection.name != record.name:
@@ -96,8 +99,7 @@ def from_file(file: BinaryIO, progress: Progress, with_users: bool = False, sign
     return report
 
 
-def _check(reader: Reader, checksum: str) -> None:
-    part = reader.part(checksum)
+def _check(reader: Reader, part: records.Part, checksum: str) -> None:
     list(reader.vectors(part))
     if any(picture.format not in MEDIA_TYPES for picture in part.pictures):
         raise DamagedBackupError(records.part_entry(checksum), "names a picture format that is not known")

@@ -90,6 +90,16 @@ def test_a_collection_named_like_anothers_slug_comes_back_with_both():
     assert homes() == before
 
 
+@pytest.mark.parametrize(("seeds", "home"), [([], "Photos"), ([1, 3], "Photos"), ([3], "Photos (restored)")])
+def test_a_backup_is_not_mixed_into_a_collection_that_only_has_its_name(seeds, home):
+    add(collections.create("Photos"), {f"{seed}.png": pictures.noise(seed) for seed in (1, 2)})
+    data = exported()
+    lose_everything()
+    add(collections.create("Photos"), {f"{seed}.png": pictures.noise(seed) for seed in seeds})
+    restored(data)
+    assert (Image.objects.get(name="2.png").collection.name, restored(data).added) == (home, 0)
+
+
 def test_a_backups_demo_keeps_its_labels_beside_a_fresh_one(monkeypatch):
     monkeypatch.setattr(demo, "make_sources", lambda: pictures.sources({"cat/1.png": pictures.noise(1)}))
     demo.install()
