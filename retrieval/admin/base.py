@@ -1,5 +1,7 @@
 """What the admin's lists share."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django.contrib import admin
@@ -9,6 +11,14 @@ from django.http import HttpRequest
 from retrieval.models import Collection, Job
 from retrieval.services.catalogue.changes import Change
 from retrieval.views import changes
+
+
+def group_by_collection(rows: QuerySet) -> dict[Collection, list[int]]:
+    """The ids of pictures or categories."""
+    ids = defaultdict(list)
+    for owner, pk in rows.prefetch_related(None).order_by().values_list("collection", "id"):
+        ids[owner].append(pk)
+    return {collection: ids[collection.pk] for collection in Collection.objects.filter(id__in=ids)}
 
 
 class Admin(admin.ModelAdmin):
@@ -26,13 +36,19 @@ class Admin(admin.ModelAdmin):
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
 
-    def submit_change(self, request: HttpRequest, collection: Collection, change: Change) -> None:
-        """Makes or queues a change, and says so."""
-        answer = changes.submit(request, collection, change, part=(collection.pk, change))
-        if isinstance(answer, Job):
-            self.message_user(request, f"The change to {collection} is under way. The console shows its job.")
-        else:
-            changes.announce(request, answer)
+    def submit_changes(self, request: HttpRequest, wanted: Mapping[Collection, Change]) -> None:
+        """Makes or queues all that a form asks for, and says so."""
+        for answer in changes.submit(request, wanted):
+            if isinstance(answer, Job):
+                self.message_user(request, f"The change to {answer.owner} is under way. See the console.")
+            else:
+                changes.announce(request, answer)
+
+    def change_rows(self, request: HttpRequest, rows: QuerySet, change: Callable[..., Change]) -> None:
+        """Submits `change(ids=...)` for each collection that the rows are in."""
+        self.submit_changes(
+            request, {each: change(ids=ids) for each, ids in group_by_collection(rows).items()}
+        )
 
 
 class RecomputingAdmin(Admin):

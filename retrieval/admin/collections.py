@@ -63,7 +63,7 @@ class CollectionAdmin(RecomputingAdmin):
 
     @admin.action(description="Empty the bin, for good")
     def empty_bin(self, request: HttpRequest, rows: QuerySet) -> None:
-        seen = max(collection.revision for collection in rows)  # Revisions follow the clock.
+        seen = max((each.revision for each in rows), default=0)  # Revisions follow the clock.
         binned = Image.objects.filter(collection__in=rows, status=Image.Status.BINNED, revision__lte=seen)
         question = f"Delete {changes.count_pictures(binned.count())} for good?"
         detail = f"This empties the bin of {', '.join(map(str, rows))}, and cannot be undone."
@@ -103,7 +103,7 @@ class CategoryAdmin(RecomputingAdmin):
 
     def save_model(self, request: HttpRequest, obj: Category, form: Any, change: bool) -> None:
         if change:
-            self.submit_change(request, obj.collection, requested_rename(request, obj.collection, obj.pk))
+            self.submit_changes(request, {obj.collection: requested_rename(request, obj.collection, obj.pk)})
         else:
             changes.apply(obj.collection, changes.CreateCategory(name=obj.name), cast(User, request.user))
             obj.pk = categories.find(obj.collection, obj.name).pk
@@ -113,8 +113,7 @@ class CategoryAdmin(RecomputingAdmin):
         return self.response_post_save_change(request, obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        for category in queryset:
-            self.submit_change(request, category.collection, changes.DeleteCategory(category_id=category.pk))
+        self.change_rows(request, queryset, changes.DeleteCategories)
 
     def recompute(self, rows: QuerySet, everything: bool) -> None:
         for category in rows:

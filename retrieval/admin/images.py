@@ -1,6 +1,5 @@
 """Pictures. Only their category can be edited, and deleting one means the bin."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -20,7 +19,7 @@ from retrieval.services.features import learned_models, recompute
 from retrieval.templatetags.pages import thumbnail
 from retrieval.views.base import whole_numbers
 
-from .base import RecomputingAdmin
+from .base import RecomputingAdmin, group_by_collection
 from .site import site
 
 
@@ -98,13 +97,6 @@ class ImageForm(forms.ModelForm):
         self.initial["label"] = self.instance.category
 
 
-def _by_collection(rows: QuerySet) -> list[tuple[Collection, list[int]]]:
-    ids = defaultdict(list)
-    for owner, pk in rows.prefetch_related(None).order_by().values_list("collection", "id"):
-        ids[owner].append(pk)
-    return [(collection, ids[collection.pk]) for collection in Collection.objects.filter(id__in=ids)]
-
-
 @admin.register(Image, site=site)
 class ImageAdmin(RecomputingAdmin):
     form, action_form = ImageForm, LabelActionForm
@@ -156,10 +148,10 @@ class ImageAdmin(RecomputingAdmin):
     def save_model(self, request: HttpRequest, obj: Image, form: Any, change: bool) -> None:
         if form.has_changed():
             label = changes.Label(ids=[obj.pk], category=names.clean(form.cleaned_data["label"]))
-            self.submit_change(request, obj.collection, label)
+            self.submit_changes(request, {obj.collection: label})
 
     def recompute(self, rows: QuerySet, everything: bool) -> None:
-        for collection, ids in _by_collection(rows):
+        for collection, ids in group_by_collection(rows).items():
             recompute.start(collection, everything=everything, images=ids)
 
     @admin.action(description="Give the category typed here")
@@ -183,5 +175,4 @@ class ImageAdmin(RecomputingAdmin):
     def _change(self, request: HttpRequest, rows: QuerySet, change: Callable[..., changes.Change]) -> None:
         if request.POST.get("select_across") == "1":
             rows = selection.limit_to_seen(rows, request.POST.get("seen", ""))
-        for collection, ids in _by_collection(rows):
-            self.submit_change(request, collection, change(ids=ids))
+        self.change_rows(request, rows, change)

@@ -47,9 +47,6 @@ def rename_category(request: Request, slug: str, category_id: int, body: Categor
 @router.delete(CATEGORIES + "/{int:category_id}", response={204: None})
 def delete_category(request: Request, slug: str, category_id: int) -> Status[None]:
     """Its pictures stay, unlabelled."""
-    changes.apply(
-        access.get_collection(request.user, slug),
-        changes.DeleteCategory(category_id=category_id),
-        request.user,
-    )
+    collection = access.get_collection(request.user, slug)
+    changes.apply(collection, changes.DeleteCategories(ids=[category_id]), request.user)
     return Status(204, None)

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from retrieval.models import Collection, Image, Job
 from retrieval.services.access.accounts import Role
 from retrieval.services.catalogue import deletion
-from retrieval.services.catalogue.changes import Bin, Restore, count_pictures
+from retrieval.services.catalogue.changes import Bin, Restore, count_pictures, in_order
 
 from . import changes
 from .base import page, redirect_back, whole_numbers
@@ -39,5 +39,6 @@ def set_aside(request: HttpRequest, collection: Collection) -> HttpResponse:
     if request.method == "GET":
         return render(request, "set_aside.html", {"collection": collection, **paginate(request, failed)})
     if "retry" in request.POST:
-        return redirect_back(request, f"Trying {count_pictures(failed.retry())} again.")
+        with in_order(collection):
+            return redirect_back(request, f"Trying {count_pictures(failed.retry())} again.")
     return changes.make(request, collection, Bin(ids=selected_ids(request, failed)))

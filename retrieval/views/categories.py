@@ -8,7 +8,7 @@ from retrieval.services.catalogue import categories as service
 from retrieval.services.catalogue import names
 from retrieval.services.catalogue.changes import (
     CreateCategory,
-    DeleteCategory,
+    DeleteCategories,
     RenameCategory,
     count_pictures,
 )
@@ -34,7 +34,7 @@ def category(request: HttpRequest, collection: Collection, category_id: int) -> 
         return render(request, "category.html", {"collection": collection, "category": found})
     then = reverse("categories", args=[collection.slug])
     if "delete" in request.POST:
-        return changes.make(request, collection, DeleteCategory(category_id=category_id), then)
+        return changes.make(request, collection, DeleteCategories(ids=[category_id]), then)
     return changes.make(request, collection, requested_rename(request, collection, category_id), then)
 
 

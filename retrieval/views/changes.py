@@ -1,6 +1,7 @@
 """Asking for a change, waiting for a large one, telling how it went, and undoing it."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import cast
 
 from django.contrib import messages
@@ -27,14 +28,12 @@ def waiting_page_key(collection: Collection) -> str:
 
 def make(request: HttpRequest, collection: Collection, change: Change, then: str = "") -> HttpResponse:
     """Makes or queues a form's change, and ends on the page `then`, or else on the form's own."""
-    return _respond(request, submit(request, collection, change), then or previous_url(request))
+    return _respond(request, submit(request, {collection: change}), then or previous_url(request))
 
 
-def submit(
-    request: HttpRequest, collection: Collection, change: Change, part: object = ""
-) -> ChangeRecord | Job:
-    """Makes or queues a form's change, once. `part` tells apart several changes that one form asks for."""
-    return changes.submit(collection, change, cast(User, request.user), _request_key(request, part))
+def submit(request: HttpRequest, wanted: Mapping[Collection, Change]) -> list[ChangeRecord | Job]:
+    """Makes or queues a form's changes, once."""
+    return changes.submit(wanted, cast(User, request.user), _request_key(request))
 
 
 def answer_repeat(request: HttpRequest) -> HttpResponse | None:
@@ -63,7 +62,7 @@ def wait(request: HttpRequest, collection: Collection, job_id: int) -> HttpRespo
         messages.error(request, f"Nothing was changed. {job.error}")
         return redirect(then)
     record = job and collection.changes.filter(job=job).defer("effects").first()
-    return _respond(request, record, then) if record else redirect("history", collection.slug)
+    return _respond(request, [record], then) if record else redirect("history", collection.slug)
 
 
 @page(Role.EDITOR)
@@ -77,21 +76,22 @@ def undo(request: HttpRequest, collection: Collection, change_id: int) -> HttpRe
     return make(request, collection, Undo(change_id=change_id))
 
 
-def _request_key(request: HttpRequest, part: object = "") -> str:
+def _request_key(request: HttpRequest) -> str:
     """A hash of all that a form sent. Its CSRF token differs each time that a page is shown."""
-    key = hashlib.sha256(repr((request.get_full_path(), list(request.POST.lists()), part)).encode())
+    key = hashlib.sha256(repr((request.get_full_path(), list(request.POST.lists()))).encode())
     for name in request.FILES:
         for chunk in request.FILES.getlist(name)[0].chunks():
             key.update(chunk)
     return key.hexdigest()
 
 
-def _respond(request: HttpRequest, answer: ChangeRecord | Job, then: str) -> HttpResponse:
-    if isinstance(answer, Job):
-        url = reverse("change", args=[answer.owner.slug, answer.pk], query={"next": then})
-        request.session[waiting_page_key(answer.owner)] = url
-        return redirect(url)
-    if answer.report is not None:
-        return redirect("label-sheet-report", answer.collection.slug, answer.pk)
-    announce(request, answer)
+def _respond(request: HttpRequest, answers: list[ChangeRecord | Job], then: str) -> HttpResponse:
+    for answer in answers:
+        if isinstance(answer, Job):
+            then = reverse("change", args=[answer.owner.slug, answer.pk], query={"next": then})
+            request.session[waiting_page_key(answer.owner)] = then
+        elif answer.report is not None:
+            then = reverse("label-sheet-report", args=[answer.collection.slug, answer.pk])
+        else:
+            announce(request, answer)
     return redirect(then)

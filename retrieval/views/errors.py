@@ -3,15 +3,17 @@
 import sys
 
 from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from retrieval.errors import NotFoundError, UserError
 from retrieval.outages import OUTAGES, describe_outage
 
-from .base import redirect_back
+from .base import own_url, redirect_back
 from .changes import answer_repeat
 from .confirmation import ConfirmationNeededError
 
@@ -34,6 +36,13 @@ class UserErrorMiddleware(MiddlewareMixin):
         if isinstance(error, NotFoundError):
             return _explain(request, 404, "Not found", str(error))
         return _explain(request, 400, "That did not work", str(error))
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Makes the sign-in that a form ran into lead back to its page. Its own address may take no GET."""
+        if request.method == "POST" and response.get("Location", "").startswith(f"{reverse('sign-in')}?"):
+            messages.error(request, "You were signed out. Nothing was changed: sign in, and do it again.")
+            return redirect_to_login(own_url(request, request.headers.get("Referer", "")))
+        return response
 
 
 class PollMiddleware(MiddlewareMixin):

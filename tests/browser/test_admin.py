@@ -32,7 +32,7 @@ def test_an_administrator_recomputes_checks_labels_and_backs_up(page, server):
     page.get_by_label("Select all objects").check()
     page.get_by_label("Action:").select_option("set_label")
     page.get_by_label("Category:").fill("pet")
-    page.get_by_role("button", name="Go").click()
+    page.get_by_role("button", name="Go").dblclick()
     expect(page.get_by_text("Labelled 3 pictures")).to_be_visible()
     page.get_by_role("link", name="Images").click()
     inspect(page, "admin-images")

@@ -37,6 +37,13 @@ def test_a_double_click_labels_once_and_undo_outlives_further_clicks(page, serve
     ]
 
 
+def test_enter_on_a_tick_box_asks_for_the_name_and_keeps_the_selection(page, gallery):
+    page.get_by_label("Select 0.png").check()
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Category", exact=True)).to_be_focused()
+    expect(page.get_by_text("1 selected")).to_be_visible()
+
+
 def test_all_bins_the_pictures_that_the_page_counted(page, server, gallery):
     page.get_by_label("All 5").check()
     send(server, gallery, range(5, 9))

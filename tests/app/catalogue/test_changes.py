@@ -87,7 +87,7 @@ def test_large_categories_are_merged_and_deleted(album, editor):
 
 def test_suggested_labels_keep_their_ids_on_the_way_through_the_job(album, editor):
     wanted = dict(zip(ids(album, "cat"), "abcd", strict=True))
-    changes.submit(album, changes.LabelEach(categories=wanted), editor.user, "key")
+    changes.submit({album: changes.LabelEach(categories=wanted)}, editor.user, "key")
     run_jobs()
     assert dict(Image.objects.filter(id__in=wanted).values_list("id", "category__name")) == wanted
 

@@ -77,6 +77,60 @@ def test_the_admins_select_all_leaves_out_later_uploads_too(album, administrator
     assert len(labels(album)) == 13
 
 
+def undo_addresses(response):
+    return set(re.findall('action="([^"]*/undo/[^"]*)"', response.text))
+
+
+@pytest.mark.parametrize("everything", ["0", "1"])
+@pytest.mark.parametrize("query", ["", "?status__exact=0"])
+def test_an_admin_action_sent_twice_keeps_every_undo(album, empty, administrator, query, everything):
+    add(empty, {"new.png": noise(1)})
+    address, before = f"/admin/retrieval/image/{query}", (state(album), state(empty))
+    body = {"action": "to_bin", "select_across": everything, "_selected_action": ids(album) + ids(empty)}
+    body["seen"] = administrator.get(address).context["action_form"].initial["seen"]
+    first, second = (
+        administrator.post(address, body, follow=True, headers={"Referer": address}) for _ in "12"
+    )
+    assert (ChangeRecord.objects.count(), undo_addresses(second)) == (2, undo_addresses(first))
+    for undo in undo_addresses(second):
+        administrator.post(undo)
+    assert (state(album), state(empty)) == before
+
+
+def test_categories_that_the_admin_deletes_together_come_back_together(album, administrator):
+    before, chosen = state(album), list(album.categories.values_list("id", flat=True))
+    body = {"action": "delete_selected", "post": "yes", "_selected_action": chosen}
+    [undo] = undo_addresses(administrator.post("/admin/retrieval/category/", body, follow=True))
+    assert not album.categories.exists()
+    administrator.post(undo)
+    assert state(album) == before
+
+
+def test_a_cancelled_change_cannot_come_back_over_a_later_one(album, editor, api, monkeypatch):
+    monkeypatch.setattr(changes.ordering, "AT_ONCE", 1)
+    editor.post("/c/album/selection/", {"id": ids(album), "label": "earlier"})
+    job = f"/api/v1/jobs/{Job.objects.get().pk}"
+    api.post(f"{job}/cancel")
+    post(api, f"{API}/labels", {"ids": ids(album), "category": "later"})
+    assert api.post(f"{job}/retry").status_code == 400
+    run_jobs()
+    assert set(labels(album).values()) == {"later"}
+
+
+@pytest.mark.parametrize(
+    ("address", "page"),
+    [("/c/album/selection/", "/c/album/?category=cat&page=1"), ("/admin/verify/", "/admin/")],
+)
+def test_a_form_sent_after_the_sign_in_expired_leads_back_to_its_page(album, administrator, address, page):
+    administrator.logout()
+    asked = administrator.post(
+        address, {"id": ids(album), "action": "bin"}, follow=True, headers={"Referer": page}
+    )
+    assert "Nothing was changed" in asked.text
+    body = {"username": "administrator", "password": "a long password", "next": asked.context["next"]}
+    assert (administrator.post("/sign-in/", body).url, len(labels(album))) == (page, 12)
+
+
 def test_saving_an_admin_form_as_it_was_shown_changes_nothing(album, administrator):
     [pk] = ids(album, "cat/1")
     revision = changes.apply(album, changes.Label(ids=[pk], category="later")).collection.revision
@@ -174,7 +228,7 @@ def change_for(collection, verb, places, name):
         "restore": changes.Restore(ids=chosen),
         "create": changes.CreateCategory(name=name),
         "rename": changes.RenameCategory(category_id=category, name=name),
-        "delete": changes.DeleteCategory(category_id=category),
+        "delete": changes.DeleteCategories(ids=[category, known[0]]),
     }[verb]
 
 

@@ -55,7 +55,7 @@ def test_undo_leaves_what_was_changed_again_since(album):
 def test_undo_survives_a_rename_and_brings_back_a_deleted_category(album):
     change = label_pictures(album, ids(album, "cat"), "hrose")
     changes.apply(album, changes.RenameCategory(category_id=categories.find(album, "hrose").pk, name="horse"))
-    changes.apply(album, changes.DeleteCategory(category_id=categories.find(album, "cat").pk))
+    changes.apply(album, changes.DeleteCategories(ids=[categories.find(album, "cat").pk]))
     changes.apply(album, changes.Undo(change_id=change.pk))
     assert labels(album)["cat/1.jpg"] == "cat"
 

@@ -127,7 +127,7 @@ def test_a_label_that_was_queued_earlier_is_not_overwritten(album, editor):
     label(album, "", "cat/1", "cat/2")
     form = Form(editor, SUGGESTIONS)
     with mock.patch.object(Label, "size", return_value=10**6):
-        changes.submit(album, Label(ids=ids(album, "cat/1"), category="theirs"), editor.user, "earlier")
+        changes.submit({album: Label(ids=ids(album, "cat/1"), category="theirs")}, editor.user, "earlier")
     form.send()
     run_jobs()
     assert [labels(album)[name] for name in ("cat/1.jpg", "cat/2.jpg")] == ["theirs", "cat"]

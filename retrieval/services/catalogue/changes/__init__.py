@@ -6,7 +6,7 @@ which notes what it overwrote. That note is stored as a `ChangeRecord`, from whi
 """
 
 from .base import Change, Outcome, count_pictures
-from .categories import CreateCategory, DeleteCategory, RenameCategory
+from .categories import CreateCategory, DeleteCategories, RenameCategory
 from .edit import Edit
 from .history import Undo, last_undoable, list_recent
 from .ordering import KIND, apply, find_repeated, in_order, run, submit
@@ -17,7 +17,7 @@ __all__ = [
     "Bin",
     "Change",
     "CreateCategory",
-    "DeleteCategory",
+    "DeleteCategories",
     "Edit",
     "Label",
     "LabelEach",

@@ -1,13 +1,13 @@
 """Changes to categories: making, renaming, merging and deleting them."""
 
-from abc import ABC
-
 from retrieval.errors import NotFoundError, UserError
-from retrieval.models import Category, Collection
+from retrieval.models import Category, Collection, Image
 
 from .. import categories, names
 from .base import Change, Outcome
 from .edit import Edit
+
+_GONE = "That category has been deleted."
 
 
 class CreateCategory(Change):
@@ -27,26 +27,20 @@ class CreateCategory(Change):
         return Outcome(f"Created the category “{edit.create_category(name)}”.")
 
 
-class _OfCategory(Change, ABC):
-    category_id: int
-
-    def size(self, collection: Collection) -> int:
-        return self.category(collection).images.count()
-
-    def category(self, collection: Collection) -> Category:
-        if category := collection.categories.filter(pk=self.category_id).first():
-            return category
-        raise NotFoundError("That category has been deleted.")
-
-
-class RenameCategory(_OfCategory):
+class RenameCategory(Change):
     """Renames a category or, if another has that name and `may_merge`, merges it into that one."""
 
+    category_id: int
     name: str
     may_merge: bool = True
 
     def size(self, collection: Collection) -> int:
-        return super().size(collection) if self.merges_into(collection) else 0
+        return self.category(collection).images.count() if self.merges_into(collection) else 0
+
+    def category(self, collection: Collection) -> Category:
+        if category := collection.categories.filter(pk=self.category_id).first():
+            return category
+        raise NotFoundError(_GONE)
 
     def merges_into(self, collection: Collection) -> Category | None:
         other = categories.find_or_none(collection, self.name)
@@ -64,7 +58,18 @@ class RenameCategory(_OfCategory):
         return Outcome(f"Merged “{before}” into “{other}”.")
 
 
-class DeleteCategory(_OfCategory):
+class DeleteCategories(Change):
+    ids: list[int]
+
+    def size(self, collection: Collection) -> int:
+        return Image.objects.filter(category__in=collection.categories.filter(id__among=self.ids)).count()
+
     def make(self, edit: Edit) -> Outcome:
-        edit.delete_category(category := self.category(edit.collection))
-        return Outcome(f"Deleted the category “{category}”. Its pictures are now unlabelled.")
+        found = list(edit.collection.categories.filter(id__among=self.ids))
+        if not found:
+            raise NotFoundError(_GONE)
+        for category in found:
+            edit.delete_category(category)
+        if len(found) > 1:
+            return Outcome(f"Deleted {len(found):,} categories. Their pictures are now unlabelled.")
+        return Outcome(f"Deleted the category “{found[0]}”. Its pictures are now unlabelled.")

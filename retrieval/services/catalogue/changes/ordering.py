@@ -1,9 +1,10 @@
 """Makes a collection's changes one at a time, each once, in the order in which they were asked for."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import takewhile
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -42,11 +43,18 @@ def apply(collection: Collection, change: Change, user: User | None = None, key:
 
 
 @transaction.atomic
-def submit(collection: Collection, change: Change, user: User, key: str) -> ChangeRecord | Job:
-    """Makes a change if that is quick, and else queues it. `key` is equal for a request that is repeated."""
-    collection.lock()
-    if earlier := find_repeated(user, key):
-        return earlier
+def submit(wanted: Mapping[Collection, Change], user: User, key: str) -> list[ChangeRecord | Job]:
+    """Makes the changes of one request, all or none, but queues those that are not quick.
+
+    `key` is equal for a request that is repeated, which gets the first one's answer.
+    """
+    collections = sorted(wanted, key=lambda collection: collection.pk)  # Locks in one order cannot deadlock.
+    for collection in collections:
+        collection.lock()
+    return find_repeated(user, key) or [_make_or_queue(each, wanted[each], user, key) for each in collections]
+
+
+def _make_or_queue(collection: Collection, change: Change, user: User, key: str) -> ChangeRecord | Job:
     if not _queued(collection).exists() and change.size(collection) <= AT_ONCE:
         return apply(collection, change, user, key)
     kind = type(change).__name__
@@ -61,17 +69,18 @@ def submit(collection: Collection, change: Change, user: User, key: str) -> Chan
     )
 
 
-def find_repeated(user: User, key: str) -> ChangeRecord | Job | None:
-    """What became of the user's last request for a change, if it had this key."""
-    queued = Job.objects.filter(kind=KIND, state__in=Job.OPEN, params__user=user.pk)
-    if job := queued.first():
-        return job if job.params["key"] == key else None
+def find_repeated(user: User, key: str) -> list[ChangeRecord | Job]:
+    """What became of the user's last request for changes, if it had this key."""
+    queued = list(Job.objects.filter(kind=KIND, state__in=Job.OPEN, params__user=user.pk))
+    if queued and queued[0].params["key"] != key:
+        return []
     own = ChangeRecord.objects.filter(user=user, created_at__gt=timezone.now() - REPEAT_WINDOW)
-    last = own.defer("effects").first()
-    return last if last and last.key == key and last.state != ChangeRecord.State.UNDONE else None
+    made = takewhile(lambda each: each.key == key and each.state != each.State.UNDONE, own.defer("effects"))
+    return [*made, *(job for job in queued if job.params["key"] == key)]
 
 
-@jobs.register(KIND, queue=Queue.CHANGES, stoppable=False)
+# Tried again later, it would overwrite the changes that were asked for after it.
+@jobs.register(KIND, queue=Queue.CHANGES, stoppable=False, retriable=False)
 def run(job: Job, progress: jobs.Progress) -> None:
     """The job of a queued change. Any other write to the collection may get there first."""
     with in_order(job.owner):
