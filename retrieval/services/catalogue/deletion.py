@@ -12,7 +12,6 @@ from retrieval.work.jobs import Progress
 from . import changes
 
 EMPTY_BIN = "empty-bin"
-DELETE_COLLECTION = "delete-collection"
 
 
 def start_emptying_bin(collection: Collection, seen: int | None = None) -> Job:
@@ -33,7 +32,7 @@ def purge(
     """Deletes the images for good, in short transactions. Housekeeping then removes unused files."""
     done, total = 0, images.count()
     while True:
-        with changes.in_order(collection):
+        with changes.in_order(collection, deleting=True):
             revision = collection.touch()
             hashes = dict(images.values_list("id", "sha256")[:500])
             if not hashes:
@@ -47,10 +46,10 @@ def purge(
 
 def start_deleting(collection: Collection) -> Job:
     # The job is not the collection's own, or it would go with it.
-    return jobs.start(DELETE_COLLECTION, None, uid=collection.uid.hex)
+    return jobs.start(changes.DELETE_COLLECTION, None, uid=collection.uid.hex)
 
 
-@jobs.register(DELETE_COLLECTION, administrative=True)
+@jobs.register(changes.DELETE_COLLECTION, administrative=True)
 def delete_collection(job: Job, progress: Progress) -> None:
     for collection in Collection.objects.filter(uid=job.params["uid"]):
         purge(collection, collection.images.all(), progress)

@@ -151,6 +151,15 @@ def test_a_queued_change_never_overwrites_a_later_one(album, editor, api, monkey
     assert kept == {"cat/1.jpg": "later", "earlier/new.png": "earlier"}
 
 
+def test_a_collection_that_is_being_deleted_acknowledges_no_upload(album, empty, api):
+    api.delete(API)
+    answer = api.post(f"{API}/images", {"files": upload("new.png", noise(1))})
+    assert (answer.status_code, "being deleted" in answer.json()["detail"]) == (400, True)
+    add(empty, {"new.png": noise(1)})
+    run_jobs()
+    assert list(Image.objects.values_list("collection", flat=True)) == [empty.pk]
+
+
 def test_a_picture_that_was_relabelled_meanwhile_is_left_alone(album):
     first, second = ids(album, "cat")[:2]
     expected = dict.fromkeys((first, second), categories.find(album, "cat").pk)

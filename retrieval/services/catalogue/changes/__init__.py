@@ -9,10 +9,11 @@ from .base import Change, Outcome, count_pictures
 from .categories import CreateCategory, DeleteCategories, RenameCategory
 from .edit import Edit
 from .history import Undo, last_undoable, list_recent
-from .ordering import KIND, apply, find_repeated, in_order, run, submit
+from .ordering import DELETE_COLLECTION, KIND, apply, find_repeated, in_order, run, submit
 from .pictures import Bin, Label, LabelEach, Restore
 
 __all__ = [
+    "DELETE_COLLECTION",
     "KIND",
     "Bin",
     "Change",

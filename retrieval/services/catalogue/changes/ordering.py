@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from retrieval.errors import UserError
 from retrieval.models import ChangeRecord, Collection, Job
 from retrieval.outages import OUTAGES
 from retrieval.work import jobs
@@ -20,6 +21,7 @@ from .base import KINDS, Change
 from .edit import Edit, Effects
 
 KIND = "change"
+DELETE_COLLECTION = "delete-collection"
 # A change to more pictures than this would hold up its page.
 AT_ONCE = 2000
 # The same request again within this time is a double click, or a browser sending it twice.
@@ -27,10 +29,16 @@ REPEAT_WINDOW = timedelta(minutes=1)
 
 
 @contextmanager
-def in_order(collection: Collection) -> Iterator[None]:
-    """A transaction for writing to a collection. It first makes the changes that are still queued."""
+def in_order(collection: Collection, deleting: bool = False) -> Iterator[None]:
+    """A transaction for writing to a collection. It first makes the changes that are still queued.
+
+    A collection that is being deleted would lose what is written, so it allows only `deleting`.
+    """
     with transaction.atomic():
         collection.lock()
+        deletion = Job.objects.filter(kind=DELETE_COLLECTION, state__in=Job.OPEN)
+        if not deleting and deletion.filter(params__uid=collection.uid.hex).exists():
+            raise UserError(f"{collection} is being deleted. Make it again once it has been deleted.")
         for job in _queued(collection).order_by("id"):
             _make_queued(job, collection)
         yield
