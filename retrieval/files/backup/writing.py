@@ -2,9 +2,11 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from retrieval import limits
 
 from . import records
 
@@ -28,9 +30,12 @@ class Writer:
         self._pipe = _Pipe()
         self._archive = ZipFile(cast(Any, self._pipe), "w")
 
-    def drain(self) -> bytes:
+    def drain(self) -> Iterator[bytes]:
+        """What was written since the last call, in small pieces, so that no large file is held twice."""
         chunks, self._pipe.chunks = self._pipe.chunks, []
-        return b"".join(chunks)
+        for chunk in chunks:
+            for start in range(0, len(chunk), limits.MB):
+                yield chunk[start : start + limits.MB]
 
     def has_original(self, sha256: str) -> bool:
         return records.original_entry(sha256) in self._archive.NameToInfo

@@ -117,11 +117,11 @@ def stream(
                 progress(report.pictures, total)
             for evaluation in backup_evaluations.dump(collection, database):
                 record.evaluations.append(writer.add_evaluation(evaluation))
-                yield writer.drain()
+                yield from writer.drain()
             manifest.collections.append(record)
             report.collections += 1
     writer.finish(manifest, report.without_original)
-    yield writer.drain()
+    yield from writer.drain()
 
 
 def _write_part(
@@ -134,7 +134,8 @@ def _write_part(
         if not writer.has_original(sha256):
             if isinstance(data := damage.read_verified(sha256), bytes):
                 writer.add_original(sha256, data)
-                yield writer.drain()
+                del data  # Or it would be held while the next is read.
+                yield from writer.drain()
             elif Image.objects.filter(id=row["id"]).exists():
                 report.without_original.append(f"{collection.name}: {row['name']}")
                 report.lost_hashes.append(sha256)
@@ -148,7 +149,7 @@ def _write_part(
         pictures[row["id"]] = records.Picture.model_validate(row | stated)
     collection.parts.append(writer.add_part(list(pictures.values()), *_vectors(database, list(pictures))))
     report.pictures += len(pictures)
-    yield writer.drain()
+    yield from writer.drain()
 
 
 def _vectors(database: str, ids: list[int]) -> tuple[list[records.Block], bytes]:

@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import sqlite3
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -295,3 +296,13 @@ def test_a_changed_byte_or_a_cut_is_refused_or_harmless(place, cut):
         assert not Collection.objects.exists()
     else:
         assert contents() == before
+
+
+@committing
+def test_an_export_holds_one_original_at_a_time(empty):
+    add(empty, {f"{seed}.png": pictures.noise(seed) + bytes(20_000_000) for seed in (1, 2)})
+    tracemalloc.start()
+    size = sum(map(len, export.stream(None, export.Report())))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (size > 40_000_000, peak < 30_000_000) == (True, True)
