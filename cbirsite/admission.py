@@ -4,6 +4,7 @@ This holds under any WSGI server that hands a body over as it arrives.
 """
 
 import errno
+import gc
 import io
 import shutil
 import tempfile
@@ -156,6 +157,7 @@ class _Body(io.IOBase):
         if self.needs_turn and self.count > SMALL_BYTES and (len(data) < wanted or self.count == self.length):
             self.needs_turn = False
             self.held.enter_context(_parsing)
+            self.held.callback(gc.collect)  # An error's traceback keeps what was parsed, in a cycle.
         return data
 
 

@@ -69,7 +69,7 @@ def exists(sha256: str) -> bool:
 def store(sha256: str, data: bytes) -> None:
     """Stores the file, unless it is there and sound."""
     with suppress(FileNotFoundError), default_storage.open(path(sha256)) as file:
-        if hashlib.file_digest(file.file, "sha256").hexdigest() == sha256:
+        if hashlib.file_digest(cast(Any, file.file), "sha256").hexdigest() == sha256:
             return
     write(sha256, data)
 
