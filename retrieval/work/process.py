@@ -53,7 +53,9 @@ def _run_celery(queue: Queue) -> None:
     os.environ["C_FORCE_ROOT"] = "1"  # Celery's objection to root is about pickle, which we never accept.
     warnings.simplefilter("ignore", SecurityWarning)
     # At every outage it would advise cancelling the tasks in hand, which cannot be done to a thread.
-    warnings.simplefilter("ignore", CPendingDeprecationWarning)
+    signals.worker_ready.connect(
+        lambda **_: warnings.simplefilter("ignore", CPendingDeprecationWarning), weak=False
+    )
     # A queue in memory holds only what the sweep found room for, and 0 takes all there is.
     prefetch = 1 if settings.BROKER_URL else 0
     app.conf.update(worker_concurrency=queue.threads, worker_prefetch_multiplier=prefetch)

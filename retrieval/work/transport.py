@@ -9,6 +9,9 @@ from .queues import Queue
 
 
 class Channel(redis.Channel):
+    # The sweep sends again what a worker had not begun. In an outage kombu would dump that to a file.
+    do_restore = False
+
     def _put(self, queue: str, message: Any, **options: Any) -> None:
         if queue == Queue.PICTURES.broker_name:
             with self.conn_or_acquire() as client:

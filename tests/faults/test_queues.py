@@ -1,6 +1,7 @@
 """With Redis, work is sent at once, by name and to its own queue, and sent again if it is lost."""
 
 import json
+import re
 import subprocess
 import sys
 from base64 import b64decode
@@ -51,6 +52,23 @@ def test_work_is_sent_by_name_to_its_queue_and_again_when_it_is_lost(tmp_path):
         many = web.upload("sent", {f"{number}.png": QUERY for number in range(900)}).json()["ids"]
         [task] = wait_until(lambda: list(chain(*inspect(machine, "active").values())), "a task to show")
         assert (task["name"], set(task["args"][0]) <= set(many)) == ("extract_features", True)
+
+
+def test_a_job_in_hand_outlasts_redis_without_noise(tmp_path):
+    with Redis() as server, Site(tmp_path, CBIR_BROKER_URL=server.url, CBIR_WORKER_THREADS="1") as site:
+        machine = site.machine()
+        web = site.web(machine, "--no-worker").ready()
+        worker = machine.start("worker", "--queues", "jobs")
+        web.create("c")
+        assert web.upload("c", {f"{number}.png": QUERY for number in range(20)}).ok
+        job = web.json("POST", "/recompute", json={"all": True})["id"]
+        wait_until(lambda: web.json("GET", f"/jobs/{job}")["state"] == "running", "the job to begin")
+        server.stop()
+        wait_until(lambda: "Cannot connect to redis://" in worker.log.read_text(), "the worker to notice")
+        server.start()
+        machine.start("worker", "--queues", "pictures")
+        wait_until(lambda: web.json("GET", f"/jobs/{job}")["state"] == "done", "the job")
+        assert not re.search("Traceback|DUMP|Deprecation|Starting another", worker.log.read_text())
 
 
 def test_an_unknown_queue_is_refused_by_name(install):
