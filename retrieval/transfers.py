@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO, cast
 
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from retrieval.batches import batched
@@ -41,11 +41,15 @@ def csv_download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
     return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=attachment(filename))
 
 
-def original_download(image: Image) -> HttpResponse:
+def original_download(image: Image) -> FileResponse:
     """Sends the original as a sandboxed attachment of its decoded type, so it can never run as a page."""
-    headers = attachment(PurePosixPath(image.name).name)
-    headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
-    return HttpResponse(originals.read_original(image.sha256), content_type=image.media_type, headers=headers)
+    return FileResponse(
+        originals.open_original(image.sha256),
+        as_attachment=True,
+        filename=PurePosixPath(image.name).name,
+        content_type=image.media_type,
+        headers={"Content-Security-Policy": "sandbox; default-src 'none'"},
+    )
 
 
 def backup_download(collection: Collection | None) -> StreamingHttpResponse:

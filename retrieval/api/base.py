@@ -12,6 +12,8 @@ from retrieval.services.access import accounts
 from retrieval.services.access.accounts import Role
 
 Id = Annotated[int, Field(ge=1, lt=2**63)]
+# An error for each of millions of bad ids would take gigabytes.
+IdList = Annotated[list[Id], Field(fail_fast=True)]
 
 
 class Request(HttpRequest):

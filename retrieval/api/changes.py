@@ -1,9 +1,11 @@
 """Labelling, the bin, and undoing any change."""
 
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from ninja import Field, Router, Schema, Status
+from pydantic import field_validator
 
 from retrieval.errors import UserError
 from retrieval.models import ChangeRecord, Collection, Job
@@ -12,7 +14,7 @@ from retrieval.services.access.accounts import Role
 from retrieval.services.catalogue import changes, deletion, names
 from retrieval.services.catalogue.filters import ImageFilter
 
-from .base import Id, Request, allow
+from .base import IdList, Request, allow
 from .jobs import JobOut
 
 router = Router(auth=allow(Role.EDITOR))
@@ -23,8 +25,14 @@ class StrictFilter(ImageFilter, extra="forbid"):
 
 
 class Selection(Schema):
-    ids: list[Id] | None = None
+    ids: IdList | None = None
     filter: StrictFilter | None = Field(None, description="Instead of ids: every picture that matches.")
+
+    @field_validator("filter", mode="before")
+    @classmethod
+    def _cut_short(cls, value: Any) -> Any:
+        """Each unknown key makes an error, and a hundred keys are sure to hold one."""
+        return dict(islice(value.items(), 100)) if isinstance(value, dict) else value
 
     def resolve(self, collection: Collection) -> list[int]:
         if (self.ids is None) == (self.filter is None):
@@ -39,7 +47,7 @@ class Labelling(Selection):
 
 
 class Ids(Schema):
-    ids: list[Id]
+    ids: IdList
 
 
 class ChangeOut(Schema):

@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from ninja import Field, Query, Router, Schema
 
 from retrieval import limits
@@ -60,7 +60,7 @@ def get_image(request: Request, image_id: int) -> Image:
 
 
 @router.get("/images/{int:image_id}/original")
-def get_original(request: Request, image_id: int) -> HttpResponse:
+def get_original(request: Request, image_id: int) -> FileResponse:
     return original_download(get_image(request, image_id))
 
 

@@ -14,7 +14,7 @@ from retrieval.services.features import feature_counts, learned_models, recomput
 from retrieval.services.verification import verify
 from retrieval.work import jobs, workers
 
-from .base import Id, Request, allow
+from .base import IdList, Request, allow
 from .jobs import JobOut
 
 router = Router(auth=allow(Role.ADMINISTRATOR))
@@ -27,7 +27,7 @@ class RecomputeIn(Schema):
 
 class CollectionRecomputeIn(RecomputeIn):
     category: str | None = None
-    image_ids: list[Id] | None = None
+    image_ids: IdList | None = None
 
 
 class WorkerOut(Schema):

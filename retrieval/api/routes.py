@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied, SuspiciousOperation
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI
@@ -80,6 +80,7 @@ _ERRORS: dict[type[Exception], tuple[int, Callable[[Any], str]]] = {
     MultiPartParserError: (400, str),
     PermissionDenied: (403, str),
     NotFoundError: (404, str),
+    ObjectDoesNotExist: (404, lambda error: "This has just been deleted."),
     ValidationError: (422, _invalid),
     **dict.fromkeys(OUTAGES, (503, describe_outage)),
 }

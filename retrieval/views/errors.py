@@ -4,6 +4,7 @@ import sys
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -26,6 +27,8 @@ class UserErrorMiddleware(MiddlewareMixin):
             return server_error(request)
         if isinstance(error, ConfirmationNeededError):
             return error.response
+        if isinstance(error, ObjectDoesNotExist):  # The request had found it a moment before.
+            error = NotFoundError("This has just been deleted.")
         if not isinstance(error, UserError):
             return None
         if request.method == "POST" and (repeated := answer_repeat(request)):

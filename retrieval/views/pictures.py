@@ -1,6 +1,6 @@
 """The pixels: thumbnails, previews, originals, and what the methods see."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 
 from retrieval.services import access
@@ -35,7 +35,7 @@ def _rendition(request: HttpRequest, sha256: str, folder: str) -> HttpResponse:
 
 
 @page(Role.VIEWER)
-def original(request: HttpRequest, image_id: int) -> HttpResponse:
+def original(request: HttpRequest, image_id: int) -> FileResponse:
     return original_download(access.get_image(request.user, image_id))
 
 

@@ -42,6 +42,7 @@ def create(name: str, description: str = "") -> Collection:
 @transaction.atomic
 def update(collection: Collection, name: str, description: str) -> None:
     """Changes a collection's name and description. Its slug stays, so links and scripts keep working."""
+    collection.lock()
     collection.name = _free_name(name, collection.pk)
     collection.key = names.make_key(name)
     collection.description = _checked_description(description)

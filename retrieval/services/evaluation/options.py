@@ -22,7 +22,7 @@ class Measure(NamedTuple):
 
 
 class EvaluationOptions(Options):
-    methods: list[str] = Field([], description="Names from /methods; all of them unless given.")
+    methods: list[str] = Field([], fail_fast=True, description="Names from /methods; all unless given.")
     k: list[Cutoff] = Field(
         [10, 20, 50],
         min_length=1,

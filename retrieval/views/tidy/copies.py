@@ -3,7 +3,7 @@
 import math
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import cache_control
 
@@ -14,7 +14,6 @@ from retrieval.services.curation import copies, scans
 from retrieval.services.curation.binning import BinCopies
 from retrieval.storage import renditions
 from retrieval.transfers import original_download
-from retrieval.vision import decoding
 
 from .. import changes
 from ..base import page, page_number, whole_numbers
@@ -49,14 +48,14 @@ def review(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @page(Role.EDITOR)
 @cache_control(private=True, max_age=3600)
-def full_size(request: HttpRequest, collection: Collection, image_id: int) -> HttpResponse:
+def full_size(request: HttpRequest, collection: Collection, image_id: int) -> FileResponse:
     """A picture's own pixels, in a format that every browser shows, and with no further loss."""
     image = get_object_or_404(collection.images, pk=image_id)
     scale = min(1, math.sqrt(FULL_SIZE_PIXELS / (image.width * image.height)))
     if scale == 1 and image.media_type in ("image/jpeg", "image/gif"):
         return original_download(image)
-    picture = renditions.decode_original(image.sha256, round(scale * max(image.width, image.height)))
-    return HttpResponse(decoding.encode_png(picture.rgb), content_type="image/png")
+    side = round(scale * max(image.width, image.height))
+    return FileResponse(renditions.open_lossless(image.sha256, side), content_type="image/png")
 
 
 def _compare(request: HttpRequest, job: Job, group_id: int) -> HttpResponse:

@@ -104,6 +104,7 @@ def test_each_role_gets_in_exactly_where_it_may(role, empty, viewer, editor):
         for client in (signed_in, Client(headers=token)) if url.startswith("/api/") else (signed_in,):
             with transaction.atomic():
                 response = client.generic(method, url)
+                response.getvalue()  # closes a download's file
                 transaction.set_rollback(True)
             ends_at_sign_in = name in ("sign-in-link", "sign-out", "admin:login") and role >= needed(name)
             if not ends_at_sign_in and bool(is_refused(response)) != (role < needed(name)):

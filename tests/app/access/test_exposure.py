@@ -17,7 +17,10 @@ def addresses(reference, sha256):
 
 
 def statuses(client, wanted):
-    return {client.get(address).status_code for address in wanted}
+    responses = [client.get(address) for address in wanted]
+    for response in responses:
+        response.getvalue()  # closes a download's file
+    return {response.status_code for response in responses}
 
 
 def test_a_viewer_gets_nothing_of_a_binned_picture(album, viewer, editor):

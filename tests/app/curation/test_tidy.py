@@ -303,6 +303,6 @@ def test_a_picture_that_browsers_cannot_show_is_served_whole_for_comparing(empty
     pixels = np.random.default_rng(0).integers(0, 256, (40, 2000, 3), np.uint8)
     Pillow.fromarray(pixels).save(file := io.BytesIO(), "TIFF")
     [pk] = add(empty, {"wide.tif": file.getvalue()}).added
-    with Pillow.open(io.BytesIO(editor.get(f"{COPIES}{pk}/full-size").content)) as served:
+    with Pillow.open(io.BytesIO(editor.get(f"{COPIES}{pk}/full-size").getvalue())) as served:
         assert served.format == "PNG"
         assert np.array_equal(served, pixels)

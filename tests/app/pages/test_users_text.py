@@ -39,7 +39,7 @@ def test_an_original_is_a_sandboxed_download_of_its_real_type(empty, viewer):
     data = noise(1) + b"<script>alert(1)</script>"
     [pk] = add(empty, {'dir/é"; x.html': data}).added
     response = viewer.get(f"/images/{pk}/original")
-    assert (response.content, response["Content-Type"]) == (data, "image/png")
+    assert (response.getvalue(), response["Content-Type"]) == (data, "image/png")
     assert response["Content-Disposition"] == "attachment; filename*=utf-8''%C3%A9%22%3B%20x.html"
     assert response["Content-Security-Policy"].startswith("sandbox")
     assert response["X-Content-Type-Options"] == "nosniff"
