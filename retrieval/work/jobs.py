@@ -91,7 +91,7 @@ def can_retry(job: Job) -> bool:
 def retry(job: Job) -> None:
     """Queues a stopped job again. A recompute goes on where it stopped."""
     if not can_retry(job):
-        raise UserError("Only a job that failed or was cancelled can be retried, and a restore cannot.")
+        raise UserError("Only a job that failed or was cancelled can be retried, and no restore or change.")
     stopped = Job.objects.filter(pk=job.pk, state__in=_STOPPED)
     stopped.update(state=Job.State.QUEUED, error="", finished_at=None, attempts=0)
     queues.send_on_commit(KINDS[job.kind].queue, [job.pk])

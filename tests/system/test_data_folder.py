@@ -42,13 +42,14 @@ def test_a_command_that_only_reads_refuses_a_missing_installation(command, left,
     assert {path: path.is_file() and path.read_bytes() for path in site.folder.rglob("*")} == before
 
 
-def test_a_database_whose_data_folder_has_gone_is_not_exported(install, tmp_path):
+def test_a_database_whose_data_folder_has_gone_is_refused(install, tmp_path):
     site = install(
         CBIR_DATABASE_URL=f"sqlite:///{tmp_path}/own.db", CBIR_MODEL_DIR="none", CBIR_MODEL_CACHE="none"
     )
     site.run("ingest", write_folder(tmp_path / "in", {"1.png": noise(1)}), "-c", "album")
     (site.folder / "data").rename(tmp_path / "moved")
-    assert "pictures are not in" in site.run("export", "backup.zip", check=False).stderr
+    for command in (["export", "backup.zip"], ["ingest", tmp_path / "in", "-c", "album"]):
+        assert "pictures are not in" in site.run(*command, check=False).stderr
     assert not (site.folder / "data").exists()
 
 

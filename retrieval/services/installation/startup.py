@@ -37,6 +37,7 @@ def prepare_database(create: bool = True) -> None:
     """
     if not create:
         _require_installation()
+    _require_originals()
     data_folder.create()
     guard_data_folder()
     is_sqlite = data_folder.database_file() is not None
@@ -86,10 +87,20 @@ def _require_installation() -> None:
         raise UserError(f"There is no installation at {database}. {advice} `cbir serve` starts a new one.")
     if Image._meta.db_table not in connection.introspection.table_names():
         raise UserError(f"The database {connection.settings_dict['NAME']} holds no installation. {advice}")
-    separate = not settings.S3_BUCKET and database != settings.DATA_DIR / data_folder.DATABASE
-    if separate and Image.objects.exists() and not any((settings.DATA_DIR / originals.ORIGINALS).glob("*")):
+
+
+def _require_originals() -> None:
+    """Refuses a database from elsewhere whose pictures' folder has gone, as with a disk not mounted."""
+    database, folder = data_folder.database_file(), settings.DATA_DIR / originals.ORIGINALS
+    if settings.S3_BUCKET or folder.exists() or (database and not database.exists()):
+        return
+    separate = database != settings.DATA_DIR / data_folder.DATABASE
+    if separate and Image._meta.db_table in connection.introspection.table_names() and Image.objects.exists():
         originals.check_location()  # It may know where they are.
-        raise UserError(f"The database's pictures are not in {settings.DATA_DIR}. {advice}")
+        raise UserError(
+            f"The database's pictures are not in {settings.DATA_DIR}. Check CBIR_DATA_DIR, and that the disk "
+            f"is mounted. If they are lost, make the folder {folder} and restore a backup."
+        )
 
 
 def _guard_connection(connection: Any, **_: Any) -> None:
