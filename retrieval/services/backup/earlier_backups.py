@@ -11,9 +11,9 @@ from retrieval.models import Collection, Image
 
 
 def check_replaceable(path: Path, only: Collection | None) -> None:
-    """Refuses an empty export over a full backup, and any export over that of another installation.
+    """Refuses to replace a full backup by an empty export, another installation's, or one of a part.
 
-    Both come about when a data folder is lost or not mounted, and a new one is made in its place.
+    The first two come about when a data folder is lost or not mounted, and a new one is made in its place.
     """
     if not path.exists() or not path.stat().st_size:
         return
@@ -32,6 +32,13 @@ def check_replaceable(path: Path, only: Collection | None) -> None:
         or User.objects.filter(date_joined__in=[record.date_joined for record in earlier.users])
     ):
         raise UserError(f"{path} was not replaced: it holds nothing that is in this installation. {advice}")
+    others = (
+        [each.name for each in earlier.collections if each.created_at != only.created_at]
+        if earlier and only
+        else []
+    )
+    if others:
+        raise UserError(f"{path} was not replaced: it holds “{others[0]}”, which this export lacks. {advice}")
 
 
 def choose_path(path: Path, lost: list[str]) -> Path:

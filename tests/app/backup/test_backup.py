@@ -186,6 +186,21 @@ def test_neither_an_empty_export_nor_another_installations_replaces_a_backup(emp
 
 
 @committing
+def test_an_export_of_one_collection_replaces_only_a_backup_of_that_one(album, empty, tmp_path):
+    def export_to(name, only):
+        return export.to_file(tmp_path / name, only, lambda done, total: None).pictures
+
+    add(empty, {"1.png": pictures.noise(1)})
+    assert [export_to("all.zip", None), export_to("one.zip", empty), export_to("one.zip", empty)] == [
+        13,
+        1,
+        1,
+    ]
+    with pytest.raises(UserError, match="holds “Album”"):
+        export_to("all.zip", empty)
+
+
+@committing
 def test_a_failed_export_leaves_the_last_backup_alone(album, tmp_path):
     def fail(done, total):
         raise OSError("disk full")
