@@ -107,7 +107,8 @@ def database(folder: Path) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 120,
-            "init_command": "PRAGMA synchronous=FULL; PRAGMA cache_size=-16000;",
+            # The log is reused from 0.5 MB on. At the usual 4 MB, heartbeats would use up the disk's reserve.
+            "init_command": "PRAGMA synchronous=FULL;PRAGMA cache_size=-16000;PRAGMA wal_autocheckpoint=128",
         }
     return config | {
         "OPTIONS": options | config.get("OPTIONS", {}),

@@ -106,6 +106,14 @@ def test_a_full_disk_refuses_uploads_and_loses_nothing(small_disk, site):
     assert machine.json("verify")["findings"] == []
 
 
+# As many as the workers send in ten minutes.
+HEARTBEATS = """
+from django.utils.timezone import now
+for _ in range(900):
+    Worker.objects.update_or_create(name="other", defaults={"seen_at": now(), "threads": 1})
+"""
+
+
 def fill(disk):
     with suppress(OSError), (disk / "ballast").open("ab", buffering=0) as ballast:
         while True:
@@ -120,8 +128,8 @@ def test_on_a_full_disk_one_can_sign_in_and_delete_to_make_room(restart, small_d
     for seed, name in enumerate(("binned", "deleted")):
         web.create(name)
         assert web.upload(name, {"large.png": noise(seed, (1000, 1000))} | pictures(8, seed)).ok
-    if restart:
-        assert web.upload("deleted", {f"{number}.png": QUERY for number in range(300)}).ok
+    if restart:  # Into the one that goes first, or their features might take the room that it frees.
+        assert web.upload("binned", {f"{number}.png": QUERY for number in range(300)}).ok
         machine.close()  # which takes SQLite's log away, and the room that it held
     fill(small_disk)
     if restart:
@@ -131,9 +139,11 @@ def test_on_a_full_disk_one_can_sign_in_and_delete_to_make_room(restart, small_d
         )
     assert web.ready().upload("binned", {"more.png": noise(3, (500, 500))}).status_code == 503
 
+    machine.run("shell", "-c", HEARTBEATS)
+
     with requests.Session() as browser:
         assert browser.get(machine.run("signin", "--url", web.url).stdout.strip()).url.endswith("/password/")
-        assert web.json("POST", "/collections/binned/bin", json={"filter": {}})["moved"] == 9
+        assert web.json("POST", "/collections/binned/bin", json={"filter": {}})["moved"] == 9 + 300 * restart
         web.json("DELETE", "/collections/binned/bin")
         form = {"confirm": "deleted", "csrfmiddlewaretoken": browser.cookies["cbir_csrf"]}
         assert browser.post(f"{web.url}/c/deleted/delete/", form).ok
