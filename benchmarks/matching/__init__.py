@@ -1,0 +1,1 @@
+"""The figures of docs/matching.md, and the script that learns the codebook of keypoints."""
