@@ -104,7 +104,9 @@ def _agreement(
     query = Query(like=[{DINOV2.name: space.vectors(np.array([pk]))[0]}], exclude=np.array([pk]))
     only = None if allowed is None else Filter.from_ids(allowed)
     exact = rank(query, method, {DINOV2.name: space}, 20, only).ids.tolist()
-    shown = re.findall(r'class="picture" href="/images/(\d+)/', _page(browser, pk, filters))[:20]
+    page = _page(browser, pk, filters)
+    # Confirmed matches come before them.
+    shown = re.findall(r'class="picture" href="/images/(\d+)/', page)[: 20 + page.count("tile confirmed")]
     return len(set(exact) & set(map(int, shown))) / 20
 
 

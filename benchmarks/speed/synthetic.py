@@ -3,8 +3,11 @@
 A learned vector is a real one plus 0.6 times the difference of two others drawn at random, at unit
 length. A hand-made vector, like the small picture, is 70% of that real one and 30% of another.
 
-The kind "auto" has DINOv2's vectors only, "words" SigLIP 2's too, and "whole" has files and every
-default descriptor.
+Keypoints are drawn at random from all the real ones, with a sixteenth of their bits flipped, and put in
+random places. Four pictures in a row share every third point, so that each has three matches to confirm.
+
+The kind "auto" has keypoints and DINOv2's vectors only, "words" SigLIP 2's too, and "whole" has files and
+every default descriptor.
 """
 
 # ruff: noqa: E402  Models can be imported only once Django is set up.
@@ -13,6 +16,7 @@ import hashlib
 import os
 import sqlite3
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -38,6 +42,9 @@ from retrieval.storage import originals
 from retrieval.vision import decoding
 from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.encoders import SIGLIP2
+from retrieval.vision.features import KEYPOINTS
+from retrieval.vision.keypoints import Keypoints
+from retrieval.vision.keypoints.extraction import STORED_POINTS
 from retrieval.vision.picture import Floats, Picture, Pixels
 
 CATEGORIES = 1000
@@ -56,6 +63,11 @@ class Real:
             return np.resize(some, (len(self.files), SIGLIP2.size))
         query = "SELECT vector FROM retrieval_feature WHERE descriptor = ? ORDER BY image_id"
         return np.array([np.frombuffer(data, "<f4") for data in self._column(query, descriptor.name)])
+
+    def points(self) -> np.ndarray:
+        query = "SELECT vector FROM retrieval_feature WHERE descriptor = ?"
+        stored = self._column(query, KEYPOINTS.name)
+        return np.concatenate([Keypoints.from_bytes(data).points for data in stored])
 
     def small_pictures(self) -> list[np.ndarray]:
         return [cv2.resize(decoding.decode(path.read_bytes(), 128).rgb, (128, 96)) for path in self.files]
@@ -77,10 +89,10 @@ def make(real: Real, size: int, kind: str) -> None:
     vectors = [
         (each, real.vectors(each))
         for each in learned_models.list_descriptors()
-        if kind == "whole" or each.model
+        if isinstance(each, Descriptor) and (kind == "whole" or each.model)
     ]
     pictures = real.small_pictures() if kind == "whole" else []
-    chance = np.random.default_rng(size)
+    chance, points = np.random.default_rng(size), real.points()
     for start in range(0, size, CHUNK):
         draws = chance.integers(len(real.files), size=(3, min(CHUNK, size - start)))
         with transaction.atomic():
@@ -91,13 +103,28 @@ def make(real: Real, size: int, kind: str) -> None:
                     FeatureRow(image.pk, collection.pk, each.name, each.version, row.tobytes())
                     for image, row in made
                 )
+            Feature.store(
+                FeatureRow(image.pk, collection.pk, KEYPOINTS.name, KEYPOINTS.version, each.to_bytes())
+                for image, each in zip(images, draw_keypoints(points, chance), strict=False)
+            )
     collection.refresh_from_db()
+    index.get_keypoint_space(collection)
     index.get_spaces(collection, choice.choose_method(collection).weights)
     index.wait_for_rebuilds()
 
 
+def draw_keypoints(real: np.ndarray, chance: np.random.Generator) -> Iterator[Keypoints]:
+    while True:
+        groups = real.take(chance.integers(len(real), size=(100, 4, STORED_POINTS)))
+        groups["place"] = chance.integers(2**16, size=groups["place"].shape, dtype=np.uint16)
+        groups[:, 1:, ::3] = groups[:, :1, ::3]
+        noise = chance.integers(2**64, size=(4, *groups["code"].shape), dtype=np.uint64)
+        groups["code"] ^= np.bitwise_and.reduce(noise)
+        yield from (Keypoints(384, 288, points) for points in groups.reshape(-1, STORED_POINTS))
+
+
 def _mixed(real: Floats, *, learned: bool) -> Floats:
-    if not learned_models:
+    if not learned:
         return 0.7 * real[0] + 0.3 * real[1]
     vectors = real[0] + 0.6 * (real[1] - real[2])
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -34,11 +34,17 @@ class Part(Schema):
     share: float
 
 
+class Match(Schema):
+    outline: list[tuple[float, float]] = Field(description="In fractions of the picture's width and height.")
+    points: int
+
+
 class Hit(Schema):
     id: int
     name: str
     category: str | None
     score: float
+    match: Match | None = None
     why: dict[Aspect, Part] | None = None
 
 

@@ -6,15 +6,19 @@ import time
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db import connection
 
 from retrieval.models import Collection
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
+from retrieval.vision.features import EXTRACTORS, KEYPOINTS
 
 from . import rows, snapshots
+from .inverted import KeypointSpace
+from .layers import Layers
 from .stored import StoredSpace
 
 logger = logging.getLogger(__name__)
@@ -25,7 +29,7 @@ GRACE_SECONDS = 10
 
 @dataclass
 class _Entry:
-    space: StoredSpace | None = None
+    space: Layers | None = None
     used: float = field(default_factory=time.monotonic)
     rebuild: threading.Thread | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -36,7 +40,14 @@ _entries: dict[tuple[UUID, str, int], _Entry] = {}
 
 def get_spaces(collection: Collection, names: Iterable[str]) -> dict[str, StoredSpace]:
     """The spaces of these descriptors, by name. Waits for any that have to be loaded."""
-    descriptors = [DESCRIPTORS[name] for name in names]
+    return _get_all(collection, [EXTRACTORS[name] for name in names])
+
+
+def get_keypoint_space(collection: Collection) -> KeypointSpace:
+    return _get_all(collection, [KEYPOINTS])[KEYPOINTS.name]
+
+
+def _get_all(collection: Collection, descriptors: list[Extractor]) -> dict[str, Any]:
     # Referring to those in memory keeps them from being evicted to make room for the others.
     held = [_use_entry(collection, descriptor).space for descriptor in descriptors]
     if None in held:
@@ -45,9 +56,9 @@ def get_spaces(collection: Collection, names: Iterable[str]) -> dict[str, Stored
 
 
 def get_space(
-    collection: Collection, descriptor: Descriptor, progress: rows.OnShare = lambda share: None
-) -> StoredSpace:
-    """The vectors of the collection's pictures, as of `collection.revision` or later."""
+    collection: Collection, descriptor: Extractor, progress: rows.OnShare = lambda share: None
+) -> Layers:
+    """The features of the collection's pictures, as of `collection.revision` or later."""
     entry = _use_entry(collection, descriptor)
     with entry.lock:
         if entry.space is None:
@@ -63,8 +74,8 @@ def get_space(
         return space
 
 
-def count_unread(collection: Collection, descriptor: Descriptor, most: int) -> int:
-    """How many vectors `get_space` would have to read first, counting no further than `most`."""
+def count_unread(collection: Collection, descriptor: Extractor, most: int) -> int:
+    """How many features `get_space` would have to read first, counting no further than `most`."""
     known = _use_entry(collection, descriptor).space
     if known is None:
         return collection.images.live()[:most].count()
@@ -92,15 +103,15 @@ def wait_for_rebuilds() -> None:
             entry.rebuild.join()
 
 
-def _use_entry(collection: Collection, descriptor: Descriptor) -> _Entry:
+def _use_entry(collection: Collection, descriptor: Extractor) -> _Entry:
     entry = _entries.setdefault((collection.uid, descriptor.name, descriptor.version), _Entry())
     entry.used = time.monotonic()
     return entry
 
 
 def _update(
-    known: StoredSpace | None, collection: Collection, descriptor: Descriptor, progress: rows.OnShare
-) -> StoredSpace:
+    known: Layers | None, collection: Collection, descriptor: Extractor, progress: rows.OnShare
+) -> Layers:
     if known is None:
         known = snapshots.load(collection, descriptor)
     latest = Collection.objects.filter(pk=collection.pk).values_list("revision", "purged_revision").first()
@@ -111,8 +122,11 @@ def _update(
     return rows.catch_up(known, collection, revision, purged, progress)
 
 
-def _rebuild(entry: _Entry, drifted: StoredSpace, collection: Collection) -> None:
-    rebuilt = drifted.rebuild()
+def _rebuild(entry: _Entry, drifted: Layers, collection: Collection) -> None:
+    try:
+        rebuilt = rows.rebuild(drifted, collection)
+    finally:
+        connection.close()
     try:
         snapshots.save(collection, rebuilt)
     except OSError as error:

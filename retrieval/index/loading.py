@@ -8,17 +8,17 @@ from uuid import UUID
 from django.db import connection
 
 from retrieval.models import Collection
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
+from retrieval.vision.features import EXTRACTORS
 
 from . import cache
 
-# Reading more vectors than this would hold up a page.
+# Reading more features than this would hold up a page.
 AT_ONCE = 12_000
 
 
 class _Loader(threading.Thread):
-    def __init__(self, collection: Collection, descriptors: list[Descriptor]) -> None:
+    def __init__(self, collection: Collection, descriptors: list[Extractor]) -> None:
         super().__init__(daemon=True)
         self.collection, self.descriptors, self.share = collection, descriptors, 0.0
 
@@ -44,13 +44,13 @@ def load_in_background(collection: Collection, names: Iterable[str]) -> float | 
     None means go ahead: they are ready, or quick to read, or the last try failed and the caller is
     to meet the error itself.
     """
-    unread = {name: cache.count_unread(collection, DESCRIPTORS[name], AT_ONCE + 1) for name in names}
+    unread = {name: cache.count_unread(collection, EXTRACTORS[name], AT_ONCE + 1) for name in names}
     if sum(unread.values()) <= AT_ONCE:
         return None
     with _starting:
         loader = _loaders.get(collection.uid)
         if loader is None:
-            behind = [DESCRIPTORS[name] for name, count in unread.items() if count]
+            behind = [EXTRACTORS[name] for name, count in unread.items() if count]
             loader = _loaders[collection.uid] = _Loader(collection, behind)
             loader.start()
         elif not loader.is_alive():

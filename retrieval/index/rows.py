@@ -1,23 +1,28 @@
-"""Reads vectors, and answers filters, from the database."""
+"""Reads features, and answers filters, from the database."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import chain, compress
 
 import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
 
 from retrieval.models import Collection, Feature, Image
-from retrieval.models.images import VECTOR_TYPE
-from retrieval.vision.descriptor import Descriptor
+from retrieval.vision import keypoints
+from retrieval.vision.descriptor import Descriptor, Extractor
+from retrieval.vision.features import KEYPOINTS
+from retrieval.vision.keypoints import Keypoints
 from retrieval.vision.ranking import Filter, Ids
-from retrieval.vision.ranking.ids import Mask
+from retrieval.vision.ranking.ids import Mask, among
 
+from .inverted import Inverted, KeypointSpace
+from .layers import Layers
 from .segments import Flat
 from .stored import StoredSpace
 
-CHUNK = 5000
+CHUNK = 2000
 
-# Is told what share of the vectors has been read.
+# Is told what share of the features has been read.
 OnShare = Callable[[float], None]
 
 
@@ -38,15 +43,23 @@ def make_filter(images: QuerySet[Image]) -> Filter:
 
 
 def load(
-    collection: Collection, descriptor: Descriptor, revision: int, progress: OnShare = lambda share: None
-) -> StoredSpace:
-    """A space of all the collection's pictures."""
-    return StoredSpace(descriptor, revision, _read(descriptor, id_array(collection.images.live()), progress))
+    collection: Collection, descriptor: Extractor, revision: int, progress: OnShare = lambda share: None
+) -> Layers:
+    """An index of all the collection's pictures."""
+    ids = id_array(collection.images.live())
+    if isinstance(descriptor, Descriptor):
+        return StoredSpace(descriptor, revision, _read_vectors(descriptor, ids, progress))
+    return KeypointSpace(descriptor, revision, _index_keypoints(descriptor, ids, len(ids), progress))
 
 
-def catch_up(
-    space: StoredSpace, collection: Collection, revision: int, purged: int, progress: OnShare
-) -> StoredSpace:
+def rebuild(space: Layers, collection: Collection) -> Layers:
+    """The index in one segment. Keypoints that have outgrown their memory are read again."""
+    if isinstance(space, KeypointSpace) and space.is_oversize:
+        return load(collection, space.descriptor, space.revision)
+    return space.rebuild()
+
+
+def catch_up(space: Layers, collection: Collection, revision: int, purged: int, progress: OnShare) -> Layers:
     """Applies what changed after the space's revision.
 
     Rows newer than `revision` may be among those; the next call applies them again, to the same effect.
@@ -57,26 +70,48 @@ def catch_up(
     if not len(stale):
         space.revision = revision  # Only labels changed, so the statistics cached on it still hold.
         return space
-    return space.with_changes(revision, stale, _read(space.descriptor, changed, progress))
+    if isinstance(space, StoredSpace):
+        return space.with_changes(revision, stale, _read_vectors(space.descriptor, changed, progress))
+    total = len(space.ids) + np.count_nonzero(~among(space.ids, changed))
+    return space.with_changes(revision, stale, _index_keypoints(space.descriptor, changed, total, progress))
 
 
-def _read(descriptor: Descriptor, wanted: Ids, progress: OnShare) -> Flat:
-    """The usable vectors of those among the ascending ids that are in their collection."""
+def read_keypoints(ids: Ids) -> dict[int, Keypoints]:
+    """All the keypoints of those among these pictures that have them."""
+    rows = chain.from_iterable(_read(KEYPOINTS, ids))
+    return {pk: Keypoints.from_bytes(data) for pk, _, data in rows}
+
+
+def to_key(sha256: str) -> int:
+    return int(sha256[:16], 16)
+
+
+def _read_vectors(descriptor: Descriptor, wanted: Ids, progress: OnShare) -> Flat:
     ids, keys = np.empty(len(wanted), np.int64), np.empty(len(wanted), np.uint64)
-    matrix = np.empty((len(wanted), descriptor.size), np.float32)
+    matrix, end = np.empty((len(wanted), descriptor.size), np.float32), 0
+    for rows in filter(None, _read(descriptor, wanted, progress)):
+        place = slice(end, end := end + len(rows))
+        ids[place], keys[place], vectors = zip(*rows, strict=True)
+        matrix[place] = descriptor.unpack(vectors)
+    return Flat(ids[:end], keys[:end], matrix[:end])
+
+
+def _index_keypoints(descriptor: Extractor, wanted: Ids, total: int, progress: OnShare) -> Inverted:
+    """A segment for an index that will have `total` pictures."""
+    rows = chain.from_iterable(_read(descriptor, wanted, progress))
+    return Inverted.build(rows, keypoints.points_to_index(total))
+
+
+def _read(
+    descriptor: Extractor, wanted: Ids, progress: OnShare = lambda share: None
+) -> Iterator[list[tuple[int, int, bytes]]]:
+    """The id, key and valid feature of those among the ids that are in their collection, in sorted chunks."""
     features = Feature.objects.filter(
         descriptor=descriptor.name, version=descriptor.version, image__status=Image.Status.LIVE
     )
-    length, end = descriptor.size * VECTOR_TYPE.itemsize, 0
     for start in range(0, len(wanted), CHUNK):
         progress(start / len(wanted))
         chunk = features.filter(image__among=wanted[start : start + CHUNK].tolist())
-        rows = [row for row in chunk.values_list("image", "image__sha256", "vector") if len(row[2]) == length]
-        rows.sort(key=lambda row: row[0])
-        vectors = np.frombuffer(b"".join(row[2] for row in rows), VECTOR_TYPE).reshape(-1, descriptor.size)
-        sound = np.isfinite(vectors).all(axis=1)
-        place = slice(end, end := end + int(sound.sum()))
-        ids[place] = np.array([row[0] for row in rows], np.int64)[sound]
-        keys[place] = np.array([int(row[1][:16], 16) for row in rows], np.uint64)[sound]
-        matrix[place] = vectors[sound]
-    return Flat(ids[:end], keys[:end], matrix[:end])
+        found = chunk.values_list("image", "image__sha256", "vector")
+        rows = sorted((pk, to_key(sha256), bytes(data)) for pk, sha256, data in found)
+        yield list(compress(rows, descriptor.find_valid([data for _, _, data in rows])))

@@ -32,6 +32,9 @@ class Flat:
     def nbytes(self) -> int:
         return 2 * self.ids.nbytes + self.matrix.nbytes
 
+    def to_arrays(self) -> dict[str, Any]:
+        return {"ids": self.ids, "keys": self.keys, "matrix": self.matrix}
+
     def take(self, rows: Ids | slice) -> Floats:
         return self.matrix[rows]
 
@@ -86,6 +89,9 @@ class Clustered:
             codes.add(block)
         return cls(ids, keys, matrix, codes)
 
+    def to_arrays(self) -> dict[str, Any]:
+        return {"ids": self.ids, "keys": self.keys, "matrix": self.matrix}
+
     def take(self, rows: Ids | slice) -> Floats:
         import faiss
 
@@ -123,6 +129,3 @@ class Clustered:
             yield found[found >= 0]
             if found[-1] < 0:
                 return
-
-
-Segment = Flat | Clustered

@@ -12,8 +12,10 @@ from filelock import FileLock
 
 from retrieval.models import Collection
 from retrieval.storage import data_folder, disk_reserve
-from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptor import Descriptor, Extractor
 
+from .inverted import Inverted, KeypointSpace
+from .layers import Layers
 from .segments import Clustered, Flat
 from .stored import StoredSpace
 
@@ -23,7 +25,7 @@ logger = logging.getLogger(__name__)
 FORMAT = 2
 
 
-def path(collection: Collection, descriptor: Descriptor) -> Path:
+def path(collection: Collection, descriptor: Extractor) -> Path:
     return _root() / collection.uid.hex / f"{descriptor.name}-v{descriptor.version}-f{FORMAT}.npz"
 
 
@@ -40,7 +42,7 @@ def _root() -> Path:
     return settings.DATA_DIR / "indexes"
 
 
-def save(collection: Collection, space: StoredSpace) -> None:
+def save(collection: Collection, space: Layers) -> None:
     """Writes a space to disk. It must just have been rebuilt, since only its base segment is saved."""
     target = path(collection, space.descriptor)
     data_folder.check_unmoved()
@@ -50,8 +52,7 @@ def save(collection: Collection, space: StoredSpace) -> None:
     with FileLock(target.with_suffix(".lock")):
         try:
             with partial.open("wb") as file:
-                arrays = {"ids": base.ids, "keys": base.keys, "matrix": base.matrix}
-                np.savez(file, allow_pickle=False, revision=space.revision, **arrays)
+                np.savez(file, allow_pickle=False, revision=space.revision, **base.to_arrays())
             if isinstance(base, Clustered):
                 import faiss
 
@@ -65,10 +66,13 @@ def save(collection: Collection, space: StoredSpace) -> None:
             older.unlink(missing_ok=True)
 
 
-def read(collection: Collection, descriptor: Descriptor) -> StoredSpace:
+def read(collection: Collection, descriptor: Extractor) -> Layers:
     """The saved space. Raises FileNotFoundError if there is none, and anything at all if it is damaged."""
     with path(collection, descriptor).open("rb") as file, np.load(file) as arrays:
-        revision, ids, keys, matrix = int(arrays["revision"]), arrays["ids"], arrays["keys"], arrays["matrix"]
+        revision = int(arrays["revision"])
+        if not isinstance(descriptor, Descriptor):
+            return KeypointSpace(descriptor, revision, Inverted.from_arrays(arrays))
+        ids, keys, matrix = arrays["ids"], arrays["keys"], arrays["matrix"]
         if "faiss" not in arrays.files:
             return StoredSpace(descriptor, revision, Flat(ids, keys, matrix))
         import faiss
@@ -79,7 +83,7 @@ def read(collection: Collection, descriptor: Descriptor) -> StoredSpace:
         return StoredSpace(descriptor, revision, Clustered(ids, keys, matrix, codes))
 
 
-def load(collection: Collection, descriptor: Descriptor) -> StoredSpace | None:
+def load(collection: Collection, descriptor: Extractor) -> Layers | None:
     """The saved space, or None. A damaged one is deleted."""
     try:
         return read(collection, descriptor)

@@ -1,8 +1,8 @@
-"""A collection's vectors of one descriptor: a large segment, less what has gone, plus what is recent."""
+"""A collection's vectors of one descriptor, as ranking searches them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from typing import Self
 
 import numpy as np
 from django.conf import settings
@@ -11,52 +11,38 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.distances import Cosine
 from retrieval.vision.picture import Floats
 from retrieval.vision.ranking import Ids, Space
-from retrieval.vision.ranking.ids import Mask, among
+from retrieval.vision.ranking.ids import Mask
 from retrieval.vision.ranking.space import BLOCK_ROWS
 from retrieval.vision.ranking.statistics import SAMPLE_SIZE
 
-from .segments import Clustered, Flat, Segment
+from .layers import Layers
+from .segments import Clustered, Flat
 
 CLUSTER_FROM = 150_000
-# The share of a base segment that may change before it is rebuilt.
-DRIFT = 0.04
+# A clustered segment keeps its vectors in half precision.
+TOLERANCE = 1e-3
 
 _scanners = ThreadPoolExecutor(settings.CORES, "scan")
 
 
-class StoredSpace(Space):
-    """A space as of one revision. `base.ids` ascend, and `current` says which still count (None for all)."""
+class StoredSpace(Layers[Flat | Clustered, Flat], Space):
+    descriptor: Descriptor
 
     def __init__(
         self,
         descriptor: Descriptor,
         revision: int,
-        base: Segment,
+        base: Flat | Clustered,
         current: Mask | None = None,
         recent: Flat | None = None,
     ) -> None:
         recent = recent or Flat(base.ids[:0], base.keys[:0], np.empty((0, descriptor.size), np.float32))
-        self.revision, self.base, self.current, self.recent = revision, base, current, recent
+        Layers.__init__(self, descriptor, revision, base, current, recent)
+        Space.__init__(self, descriptor, self.ids, self.keys)
         self.approximate = isinstance(base, Clustered)
-        # Where each picture's vector is: a row of `base`, or beyond those a row of `recent`.
-        self._slots: Ids | None = None
-        ids, keys = base.ids, base.keys
-        if len(recent.ids):
-            ids, keys = np.concatenate([ids, recent.ids]), np.concatenate([keys, recent.keys])
-        if current is not None or (np.diff(ids[max(len(base.ids) - 1, 0) :]) < 0).any():
-            slots = np.flatnonzero(np.r_[self._current_mask, np.ones(len(recent.ids), bool)])
-            self._slots = slots[np.argsort(ids[slots], kind="stable")]
-            ids, keys = ids[self._slots], keys[self._slots]
-        super().__init__(descriptor, ids, keys)
 
-    def with_changes(self, revision: int, stale: Ids, fresh: Flat) -> "StoredSpace":
-        """A new space, without the vectors of `stale` and with those of `fresh`, which are among `stale`."""
-        rows, current = self._base_rows(stale), self.current
-        if len(rows):
-            current = self._current_mask.copy()
-            current[rows] = False
-        recent = self.recent.with_changes(stale, fresh)
-        space = StoredSpace(self.descriptor, revision, self.base, current, recent)
+    def with_changes(self, revision: int, stale: Ids, fresh: Flat) -> Self:
+        space = super().with_changes(revision, stale, fresh)
         if "statistics" in vars(self) and self.statistics.is_valid_after(stale, fresh.keys):
             space.statistics = self.statistics
         return space
@@ -65,18 +51,16 @@ class StoredSpace(Space):
     def nbytes(self) -> int:
         """About how much memory it takes, with its statistics' sample."""
         sample = min(len(self.ids), SAMPLE_SIZE) * self.descriptor.size * 4
-        return self.base.nbytes + self.recent.nbytes + sample
+        return super().nbytes + sample
 
     @property
     def needs_rebuild(self) -> bool:
-        gone = len(self.base.ids) + len(self.recent.ids) - len(self.ids)
-        changes = gone + len(self.recent.ids)
-        return changes > max(DRIFT * len(self.base.ids), 200) or (self._large and not self.approximate)
+        return super().needs_rebuild or (self._large and not self.approximate)
 
     def rebuild(self) -> "StoredSpace":
         """The same vectors in one segment, of the kind that suits their number."""
         if self._large:
-            base: Segment = Clustered.build(self.ids, self.keys, self.vectors)
+            base: Flat | Clustered = Clustered.build(self.ids, self.keys, self.vectors)
         else:
             base = Flat(self.ids, self.keys, self.vectors(self.ids))
         return StoredSpace(self.descriptor, self.revision, base)
@@ -113,13 +97,9 @@ class StoredSpace(Space):
         new_products, new_ids = self.recent.nearest(query, count, in_recent)
         return np.r_[old_ids, new_ids][np.argsort(-np.r_[old_products, new_products])[:count]]
 
-    def _base_rows(self, ids: Ids) -> Ids:
-        return np.searchsorted(self.base.ids, ids[among(self.base.ids, ids)])
+    def agrees(self, ids: Ids, stored: Sequence[bytes]) -> Mask:
+        return np.isclose(self.vectors(ids), self.descriptor.unpack(stored), TOLERANCE, TOLERANCE).all(axis=1)
 
     @property
     def _large(self) -> bool:
         return len(self.ids) >= CLUSTER_FROM and isinstance(self.descriptor.distance, Cosine)
-
-    @cached_property
-    def _current_mask(self) -> Mask:
-        return np.ones(len(self.base.ids), bool) if self.current is None else self.current

@@ -7,11 +7,10 @@ from django.urls import reverse
 from numpy.typing import ArrayLike
 
 from retrieval import limits
+from retrieval.vision.descriptor import VECTOR_TYPE
 
 from .collections import Category, Collection
 from .work import Leased
-
-VECTOR_TYPE = np.dtype("<f4")
 
 
 class ImageQuerySet(models.QuerySet["Image"]):
@@ -107,7 +106,7 @@ class Feature(models.Model):
     version = models.PositiveIntegerField()
     state = models.SmallIntegerField(choices=State, default=State.DONE)
     error = models.TextField(blank=True)
-    # Little-endian float32; empty when the descriptor failed.
+    # A descriptor's little-endian float32 numbers, or keypoints; empty when extraction failed.
     vector = models.BinaryField()
 
     class Meta:

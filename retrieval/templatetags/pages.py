@@ -19,6 +19,7 @@ from retrieval.services.access.accounts import Role
 from retrieval.services.catalogue.categories import CategorySize
 from retrieval.services.catalogue.filters import ImageFilter
 from retrieval.services.features import learned_models, progress, upgrades
+from retrieval.services.search import Hit
 from retrieval.storage import renditions
 from retrieval.views.changes import waiting_page_key
 from retrieval.work import jobs, workers
@@ -36,6 +37,8 @@ _CHIPS = {
     "max_size": "Up to {} pixels",
     "since": "Added from {}",
     "until": "Added until {}",
+    "confirmed": "Confirmed only",
+    "min_score": "Score from {}",
     "fold": "Copies folded",
     "palette": "A picked colour",
     "mix": "Weighed by sliders",
@@ -78,6 +81,13 @@ def duration(seconds: int) -> str:
     if seconds < 90:
         return f"{max(round(seconds / 5) * 5, 5)} seconds"
     return f"{round(seconds / 60)} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+@register.filter
+def outline(hit: Hit) -> str:
+    """The corners of a confirmed result's matched part, in its own pixels, for an SVG polygon."""
+    corners = hit.match.outline * (hit.width, hit.height) if hit.match else ()
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
 
 
 @register.filter

@@ -17,7 +17,7 @@ _cores = threading.Semaphore(settings.CORES)
 def render_if_loading(request: HttpRequest, *searches: Search) -> HttpResponse | None:
     """A page that shows progress and asks again, unless the indexes that these searches need are ready."""
     collection = searches[0].collection
-    share = index.load_in_background(collection, [name for each in searches for name in each.descriptors])
+    share = index.load_in_background(collection, [name for each in searches for name in each.indexes])
     if share is None:
         return None
     polled = "HX-Request" in request.headers

@@ -21,6 +21,7 @@ from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
 from retrieval.vision.encoders import SIGLIP2
 
+from . import match_figure
 from .base import page, page_number, query_values
 from .ranking import limit_parallel_searches, render_if_loading
 
@@ -116,4 +117,6 @@ def why(request: HttpRequest, collection: Collection, image_id: int) -> HttpResp
         "result": result,
         "parts": service.explain_result(asked, image_id),
     }
+    if match := service.find_match(asked, image_id):
+        context |= {"match": match, "figure": match_figure.lay_out(asked.like[match.example], result, match)}
     return render(request, "parts/why.html" if "HX-Request" in request.headers else "why.html", context)

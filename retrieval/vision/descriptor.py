@@ -1,11 +1,17 @@
 """What a descriptor is, and how one is registered."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .distances import Distance
 from .picture import Floats, Picture
+
+VECTOR_TYPE = np.dtype("<f4")
 
 
 class Aspect(StrEnum):
@@ -17,12 +23,29 @@ class Aspect(StrEnum):
     SHAPE = "shape"
 
 
-@dataclass(frozen=True)
-class Descriptor:
-    """Turns a picture into `size` finite float32 numbers that depend on that picture alone.
+class Extractor(ABC):
+    """Computes one feature of a picture: bytes that depend on that picture alone.
 
-    Raise `version` whenever the numbers change: stored vectors are then recomputed.
+    Raise `version` whenever they change: stored features are then recomputed.
     """
+
+    name: str
+    version: int
+    # The downloaded model that it needs, by its name in `encoders.MODELS`.
+    model: str | None
+
+    @abstractmethod
+    def compute(self, picture: Picture) -> bytes:
+        """The feature as it is stored, in a whole number of four-byte words."""
+
+    @abstractmethod
+    def find_valid(self, stored: Sequence[bytes]) -> NDArray[np.bool_]:
+        """Which of these `compute` could have given."""
+
+
+@dataclass(frozen=True)
+class Descriptor(Extractor):
+    """Turns a picture into a vector of `size` finite float32 numbers."""
 
     name: str
     version: int
@@ -33,8 +56,23 @@ class Descriptor:
     distance: Distance
     # Gaussian-normalise each component over the collection, at search time, before `distance`.
     standardised: bool = False
-    # The downloaded model that `extract` needs, by its name in `encoders.MODELS`.
     model: str | None = None
+
+    def compute(self, picture: Picture) -> bytes:
+        vector = self.extract(picture)
+        if vector.shape != (self.size,) or not np.isfinite(vector).all():
+            raise ValueError(f"the result is not {self.size} finite numbers")
+        return vector.astype(VECTOR_TYPE).tobytes()
+
+    def find_valid(self, stored: Sequence[bytes]) -> NDArray[np.bool_]:
+        length = self.size * VECTOR_TYPE.itemsize
+        valid = np.array([len(data) == length for data in stored], bool)
+        valid[valid] = np.isfinite(self.unpack([data for data in stored if len(data) == length])).all(axis=1)
+        return valid
+
+    def unpack(self, stored: Sequence[bytes]) -> Floats:
+        """Stored vectors as the rows of a matrix."""
+        return np.frombuffer(b"".join(stored), VECTOR_TYPE).reshape(-1, self.size)
 
 
 DESCRIPTORS: dict[str, Descriptor] = {}

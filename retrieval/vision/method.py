@@ -21,8 +21,15 @@ class Method:
     weights: Mapping[str, float]
     fusion: Fusion = Fusion.RAW
     rerank: bool = False
+    # Whether matches that keypoints confirm come first. With no weights, keypoints order the rest too.
+    confirm: bool = False
 
     @property
     def descriptors(self) -> list[str]:
         """The names of those that have any weight."""
         return [name for name, weight in self.weights.items() if weight > 0]
+
+    @property
+    def features(self) -> list[str]:
+        """The names of all that it compares."""
+        return self.descriptors + ["keypoints"] * self.confirm

@@ -12,11 +12,13 @@ from .ranking.fusion import COLOUR_SPACE
 
 OURS = "Ours"
 
-CLASSIC = Method("classic", "Classic (no model)", OURS, CLASSIC_WEIGHTS, Fusion.CALIBRATED, rerank=True)
+CLASSIC = Method(
+    "classic", "Classic (no model)", OURS, CLASSIC_WEIGHTS, Fusion.CALIBRATED, rerank=True, confirm=True
+)
 
 # What "auto" stands for, best first: it is the first of these whose vectors are there.
 AUTO_CHOICES: tuple[Method, ...] = tuple(
-    Method("auto", "Automatic", OURS, weights, Fusion.CALIBRATED, rerank=True)
+    Method("auto", "Automatic", OURS, weights, Fusion.CALIBRATED, rerank=True, confirm=True)
     for weights in ({"dinov2": 0.35, "siglip2": 0.65}, {"dinov2": 1.0}, CLASSIC_WEIGHTS)
 )
 
@@ -24,6 +26,7 @@ _BUILT_IN = (
     CLASSIC,
     Method("dinov2", "DINOv2", OURS, {"dinov2": 1.0}),
     Method("siglip2", "SigLIP 2", OURS, {"siglip2": 1.0}),
+    Method("keypoints", "Keypoints (the very thing)", OURS, {}, confirm=True),
     *PAPER_METHODS,
 )
 _registered: dict[str, Method] = {}
@@ -56,6 +59,7 @@ def with_sliders(base: Method, sliders: Mapping[Aspect, float]) -> Method:
     """A method in which each aspect weighs as its slider says; a missing slider is at 0.
 
     Content is `base`'s learned descriptors. If no slider that has descriptors is raised, this is `base`.
+    Otherwise the sliders alone decide, so confirmed matches do not come first.
     """
     usual = sum(CLASSIC_WEIGHTS.values()) / len(CLASSIC_WEIGHTS)
     offered = {
@@ -70,4 +74,4 @@ def with_sliders(base: Method, sliders: Mapping[Aspect, float]) -> Method:
             weights |= {
                 name: sliders[aspect] * weight / sum(group.values()) for name, weight in group.items()
             }
-    return replace(base, weights=weights, fusion=Fusion.CALIBRATED) if weights else base
+    return replace(base, weights=weights, fusion=Fusion.CALIBRATED, confirm=False) if weights else base

@@ -65,7 +65,7 @@ def test_all_methods_of_both_papers_reach_their_figures_in_half_a_minute(site):
 
 def test_without_a_model_auto_is_classic_and_far_ahead_of_the_papers(site):
     found = evaluate(site, ["auto"], "--sample=20")["auto"]
-    assert found["descriptors"] == list(CLASSIC_WEIGHTS)
+    assert found["descriptors"] == [*CLASSIC_WEIGHTS, "keypoints"]
     assert (headline(found) >= (0.80, 0.68)).all()
 
 

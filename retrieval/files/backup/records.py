@@ -56,7 +56,7 @@ class Picture(BaseModel):
 
 
 class Block(BaseModel):
-    """One vector of `size` numbers for each of `rows`, which are places in the part's pictures."""
+    """One feature of `size` four-byte words for each of `rows`, which are places in the part's pictures."""
 
     descriptor: Text
     version: Count

@@ -64,8 +64,17 @@ class Command(base.Command):
             elif options["csv"]:
                 self.print_csv(results.as_csv())
             else:
-                rows = ((hit.rank, f"{hit.score:.3f}", hit.category or "", hit.name) for hit in results.hits)
-                self.stdout.write(terminal.table(("Rank", "Score", "Category", "Name"), rows, title))
+                self.stdout.write(_format_table(results, title, wanted.confirmed))
+
+
+def _format_table(results: search.Results, title: str, confirmed_only: bool) -> str:
+    if confirmed_only and not results.confirmed:
+        return f"{title}: no confirmed match."
+    rows = (
+        (hit.rank, f"{hit.score:.3f}", "confirmed" if hit.match else "", hit.category or "", hit.name)
+        for hit in results.hits
+    )
+    return terminal.table(("Rank", "Score", "Match", "Category", "Name"), rows, title)
 
 
 def _example(path: str, box: Box | None = None) -> examples.Example:

@@ -18,9 +18,9 @@ from retrieval.files.backup import records
 from retrieval.files.backup.writing import Writer
 from retrieval.index.rows import id_array
 from retrieval.models import Category, Collection, Feature, Image, Job, ModelState
-from retrieval.models.images import VECTOR_TYPE
 from retrieval.outages import OUTAGES
 from retrieval.storage import damage, originals
+from retrieval.vision.descriptor import VECTOR_TYPE
 from retrieval.work.jobs import Progress
 
 from . import backup_evaluations, backup_users, earlier_backups, snapshot

@@ -15,9 +15,9 @@ from retrieval.services.features import learned_models, upgrades
 from retrieval.storage import damage, originals, renditions
 from retrieval.storage.damage import Fault
 from retrieval.vision.decoding.header import MEDIA_TYPES
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
 from retrieval.vision.encoders import MODELS
+from retrieval.vision.features import EXTRACTORS
 from retrieval.work.jobs import Progress
 
 from . import backup_collections, backup_evaluations, backup_users, export
@@ -137,14 +137,15 @@ def _usable_vectors(reader: Reader, part: records.Part) -> list[Vectors]:
     """The backup's vectors that this release would compute too. The others are left to extraction."""
     vectors: list[Vectors] = [{} for _ in part.pictures]
     for block, matrix in reader.vectors(part):
-        descriptor = DESCRIPTORS.get(block.descriptor)
-        if descriptor and (descriptor.version, descriptor.size) == (block.version, block.size):
-            for place in np.flatnonzero(np.isfinite(matrix).all(axis=1)):
-                vectors[block.rows[place]][descriptor.name] = matrix[place].tobytes()
+        descriptor = EXTRACTORS.get(block.descriptor)
+        if descriptor and descriptor.version == block.version:
+            stored = [row.tobytes() for row in matrix]
+            for place in np.flatnonzero(descriptor.find_valid(stored)):
+                vectors[block.rows[place]][descriptor.name] = stored[place]
     return vectors
 
 
-def _due(lacking: list[Descriptor]) -> str:
+def _due(lacking: list[Extractor]) -> str:
     """`Image.due` for a picture: a model's name if only models' vectors lack, so `auto` does without it."""
     return min(
         (each.model or Image.DUE_NOW for each in lacking), key=lambda due: due != Image.DUE_NOW, default=""
@@ -177,7 +178,7 @@ def _insert(
         for picture, vectors in new
     )
     Feature.store(
-        FeatureRow(image.pk, collection.pk, name, DESCRIPTORS[name].version, vector)
+        FeatureRow(image.pk, collection.pk, name, EXTRACTORS[name].version, vector)
         for image, (_, vectors) in zip(images, new, strict=True)
         for name, vector in vectors.items()
     )

@@ -3,15 +3,18 @@
 import time
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from retrieval import index
 from retrieval.errors import UserError
+from retrieval.index.layers import Layers
+from retrieval.index.rows import read_keypoints
 from retrieval.models import Collection
 from retrieval.services.search import choice
 from retrieval.vision import ranking
+from retrieval.vision.matching import Matcher, Probe
 from retrieval.vision.method import Method
 from retrieval.vision.ranking import ArraySpace, Ids, Query, Space
 
@@ -53,8 +56,11 @@ class Dataset:
 
         chosen = [choice.choose_method(collection, name) for name in options.methods]
         self._spaces = index.get_spaces(collection, {name for each in chosen for name in each.descriptors})
-        held = {name: np.isin(labelled, space.ids) for name, space in self._spaces.items()}
-        covered = {each.name: np.all([held[name] for name in each.descriptors], axis=0) for each in chosen}
+        self._keypoints = index.get_keypoint_space(collection) if any(m.confirm for m in chosen) else None
+        covered = {
+            each.name: np.all([np.isin(labelled, space.ids) for space in self._list_needed(each)], axis=0)
+            for each in chosen
+        }
         self.methods = [each for each in chosen if covered[each.name].any()]
         # Methods with no vectors at all, as when their model could not be downloaded.
         self.skipped = [each.name for each in chosen if each not in self.methods]
@@ -81,9 +87,13 @@ class Dataset:
         self.sample = sample if sample < self.sizes.max() else 0
         self.queries = self._sample_queries()
 
+    def _list_needed(self, method: Method) -> list[Layers]:
+        """The indexes that must hold a picture. As in a search, one that only lacks keypoints takes part."""
+        return [self._spaces[name] for name in method.descriptors] or [cast(Layers, self._keypoints)]
+
     def _sample_queries(self) -> dict[int, Ids]:
         """Each category's queries. The draw goes by content hash, so the order of upload plays no part."""
-        keys = _keys(self._spaces[self.methods[0].descriptors[0]], self.ids)
+        keys = _keys(self._list_needed(self.methods[0])[0], self.ids)
         shuffled = np.random.default_rng(self.options.seed).permutation(np.argsort(keys, kind="stable"))
         grouped = np.split(
             shuffled[np.argsort(self.labels[shuffled], kind="stable")], self.sizes.cumsum()[:-1]
@@ -106,17 +116,24 @@ class Dataset:
     def rankings(self, method: Method) -> Iterator[Ranked]:
         """The whole ranking of each of `query_rows`, one at a time."""
         spaces = {name: _subspace(self._spaces[name], self.ids) for name in method.descriptors}
+        voting = self._keypoints.subset(self.ids) if self._keypoints and method.confirm else None
+        keys = _keys(self._list_needed(method)[0], self.ids)
         for row in self.query_rows:
-            example = {name: space.matrix[row] for name, space in spaces.items()}
+            own = self.ids[row : row + 1]
+            query = Query(like=[{name: space.matrix[row] for name, space in spaces.items()}], exclude=own)
             began = time.perf_counter()
-            found = ranking.rank(Query(like=[example], exclude=self.ids[row : row + 1]), method, spaces, None)
+            if voting:
+                probes = [Probe(int(keys[row]), points) for points in read_keypoints(own).values()]
+                found = Matcher(query, method, spaces, None, voting, read_keypoints, probes).rank(None)
+            else:
+                found = ranking.rank(query, method, spaces, None)
             seconds = time.perf_counter() - began
-            rows = next(iter(spaces.values())).rows(found.ids)
+            rows = np.searchsorted(self.ids, found.ids)
             yield Ranked(row, np.insert(rows, 0, row) if self.options.count_query else rows, seconds)
 
 
-def _keys(space: Space, ids: Ids) -> ranking.Keys:
-    return space.keys[space.rows(ids)]
+def _keys(space: Space | Layers, ids: Ids) -> ranking.Keys:
+    return space.keys[np.searchsorted(space.ids, ids)]
 
 
 def _subspace(space: Space, ids: Ids) -> ArraySpace:

@@ -13,7 +13,7 @@ from .report import Report
 
 
 class TrecFiles:
-    """Writes a report's qrels and runs, a query at a time. Only making it reads the database."""
+    """Writes a report's qrels and runs, a query at a time."""
 
     def __init__(self, report: Report) -> None:
         self._report, collection = report, report.job.owner
@@ -24,7 +24,7 @@ class TrecFiles:
         pictures = {pk: (name, sha256) for pk, name, sha256 in rows}
         collection.refresh_from_db()
         self._raise_if_changed(runs.describe_outdated(report.job))
-        if [each["descriptors"] for each in report.methods] != [m.descriptors for m in self._dataset.methods]:
+        if [each["descriptors"] for each in report.methods] != [m.features for m in self._dataset.methods]:
             self._raise_if_changed("A model has been turned on or off.")
         self._names = np.array(trec.identifiers([pictures[pk] for pk in self._dataset.ids.tolist()]), object)
 

@@ -10,6 +10,7 @@ from retrieval.models import Collection, Job
 from retrieval.services.catalogue import categories
 from retrieval.services.search import choice
 from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.features import KEYPOINTS
 from retrieval.vision.methods import AUTO_CHOICES, all_methods
 from retrieval.work import jobs
 
@@ -81,6 +82,7 @@ def _hash_methods(names: Iterable[str]) -> str:
             each.fusion.value,
             each.rerank,
             [(name, DESCRIPTORS[name].version, weight) for name, weight in each.weights.items()],
+            *[KEYPOINTS.version] * each.confirm,
         )
         for each in meant
     ]

@@ -99,7 +99,7 @@ def _score_method(
     figures = MethodFigures(
         name=method.name,
         title=method.title,
-        descriptors=method.descriptors,
+        descriptors=method.features,
         scores=_mean(whole.scores, 12),
         margins=compute_margins(whole.scores).round(6).tolist(),
         milliseconds=round(1000 * float(np.median(whole.seconds)), 3),

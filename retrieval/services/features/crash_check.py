@@ -10,8 +10,8 @@ from contextlib import suppress
 from retrieval import limits
 from retrieval.errors import UserError
 from retrieval.vision import decoding
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
+from retrieval.vision.features import EXTRACTORS
 from retrieval.vision.lifetime import exit_after, exit_with_parent
 
 # It finished, Python could not start it, or somebody asked it to stop.
@@ -19,7 +19,7 @@ _NOT_A_CRASH = (0, 1, -signal.SIGINT, -signal.SIGTERM)
 SECONDS = 2 * limits.DECODING_SECONDS
 
 
-def crashes_a_process(data: bytes, descriptors: Iterable[Descriptor]) -> bool:
+def crashes_a_process(data: bytes, descriptors: Iterable[Extractor]) -> bool:
     """Whether extracting these descriptors kills a child process. Raises UserError if it takes too long."""
     command = [sys.executable, "-P", "-m", __name__, str(os.getpid()), *(each.name for each in descriptors)]
     try:
@@ -36,4 +36,4 @@ if __name__ == "__main__":
     decoding.encode_jpeg(picture)
     for name in sys.argv[2:]:
         with suppress(Exception):  # Extraction reports these itself.
-            DESCRIPTORS[name].extract(picture)
+            EXTRACTORS[name].compute(picture)

@@ -8,14 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
 from django.db import transaction
 
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.models import Collection, Feature, Image
 from retrieval.models.images import FeatureRow, ImageQuerySet
 from retrieval.storage import renditions
-from retrieval.vision.descriptor import Descriptor
+from retrieval.vision.descriptor import Extractor
 from retrieval.vision.picture import Picture
 from retrieval.work import leases, queues, workers
 
@@ -88,7 +87,7 @@ def _extract_batch(queue: ImageQuerySet, count: int) -> int:
     return len(images)
 
 
-def _compute_features(image: Image, lacking: list[Descriptor], ready: list[str]) -> _Outcome:
+def _compute_features(image: Image, lacking: list[Extractor], ready: list[str]) -> _Outcome:
     if image.attempts >= leases.MAX_ATTEMPTS:
         return _Outcome(image, error=f"a worker stopped on this picture {image.attempts} times in a row")
     outcome = _Outcome(
@@ -112,19 +111,16 @@ def _compute_features(image: Image, lacking: list[Descriptor], ready: list[str])
     return outcome
 
 
-def _check_for_crash(image: Image, descriptors: list[Descriptor]) -> None:
+def _check_for_crash(image: Image, descriptors: list[Extractor]) -> None:
     with _crash_check_lock, renditions.hold_original(image.sha256) as data:
         if crash_check.crashes_a_process(data, descriptors):
             raise UserError(f"a worker stopped on this picture {image.attempts + 1} times in a row")
 
 
-def _compute_feature(image: Image, descriptor: Descriptor, picture: Picture) -> FeatureRow:
+def _compute_feature(image: Image, descriptor: Extractor, picture: Picture) -> FeatureRow:
     row = partial(FeatureRow, image.pk, image.collection_id, descriptor.name, descriptor.version)
     try:
-        vector = descriptor.extract(picture)
-        if vector.shape != (descriptor.size,) or not np.isfinite(vector).all():
-            raise ValueError(f"the result is not {descriptor.size} finite numbers")
-        return row(Feature.pack(vector))
+        return row(descriptor.compute(picture))
     except ModelUnavailableError:
         raise
     except Exception as error:
@@ -137,7 +133,7 @@ def _save(
     collection: Collection,
     lease: leases.Lease[Image],
     outcomes: Sequence[_Outcome],
-    descriptors: list[Descriptor],
+    descriptors: list[Extractor],
 ) -> None:
     revision = collection.touch()
     if learned_models.list_descriptors() != descriptors:

@@ -7,9 +7,9 @@ from typing import Any
 from retrieval import limits
 from retrieval.errors import ModelUnavailableError, NotFoundError
 from retrieval.models import ModelState
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
 from retrieval.vision.encoders import MODELS
+from retrieval.vision.features import EXTRACTORS
 from retrieval.work.jobs import ProgressBar
 
 logger = logging.getLogger(__name__)
@@ -38,10 +38,10 @@ def disable(name: str) -> None:
     ModelState.objects.filter(name=name).delete()
 
 
-def list_descriptors() -> list[Descriptor]:
-    """The descriptors that every picture should have."""
+def list_descriptors() -> list[Extractor]:
+    """The descriptors that every picture should have, and its keypoints."""
     enabled = get_enabled()
-    return [each for each in DESCRIPTORS.values() if each.model is None or each.model in enabled]
+    return [each for each in EXTRACTORS.values() if each.model is None or each.model in enabled]
 
 
 def list_ready() -> list[str]:

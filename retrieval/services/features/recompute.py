@@ -12,8 +12,8 @@ from retrieval.errors import NotFoundError
 from retrieval.index.rows import id_array
 from retrieval.models import Collection, Feature, Image, Job
 from retrieval.services.search import choice
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.descriptors import DESCRIPTORS
+from retrieval.vision.descriptor import Extractor
+from retrieval.vision.features import EXTRACTORS
 from retrieval.vision.ranking import Ids
 from retrieval.work import jobs, queues
 
@@ -33,9 +33,9 @@ def start(
 ) -> Job:
     """Queues a recompute of missing, outdated and failed features or, with `everything`, of all."""
     if descriptor is not None:
-        if descriptor not in DESCRIPTORS:
+        if descriptor not in EXTRACTORS:
             raise NotFoundError(
-                f"There is no descriptor {descriptor!r}. Descriptors: {', '.join(DESCRIPTORS)}."
+                f"There is no descriptor {descriptor!r}. Descriptors: {', '.join(EXTRACTORS)}."
             )
         choice.require_models([descriptor], f"The descriptor {descriptor}")
     chosen = None if images is None else sorted(images)
@@ -80,7 +80,7 @@ def run(job: Job, report: jobs.Progress) -> dict[str, Any]:
 
 @transaction.atomic
 def mark_due(
-    collection: Collection, ids: Sequence[int], descriptors: Sequence[Descriptor], again: bool
+    collection: Collection, ids: Sequence[int], descriptors: Sequence[Extractor], again: bool
 ) -> None:
     """Makes the pictures due. Vectors that are asked for `again` serve until their successors are saved."""
     try:
@@ -97,7 +97,7 @@ def mark_due(
     queues.send_pictures(ids)
 
 
-def _select_ids(collection: Collection, descriptors: list[Descriptor], params: dict[str, Any]) -> Ids:
+def _select_ids(collection: Collection, descriptors: list[Extractor], params: dict[str, Any]) -> Ids:
     images = collection.images.exclude(status=Image.Status.BINNED)
     if params["category"] is not None:
         images = images.filter(category=params["category"])

@@ -9,8 +9,8 @@ from functools import lru_cache
 from retrieval.errors import UserError
 from retrieval.models import Collection, Feature, Image
 from retrieval.services.features import learned_models
-from retrieval.vision.descriptors import DESCRIPTORS
 from retrieval.vision.encoders import MODELS
+from retrieval.vision.features import EXTRACTORS
 from retrieval.vision.method import Method
 from retrieval.vision.methods import AUTO_CHOICES, all_methods
 
@@ -53,7 +53,7 @@ def require_models(descriptors: Iterable[str], purpose: str, enabled: Iterable[s
 
 
 def _models(descriptors: Iterable[str]) -> set[str]:
-    return {model for name in descriptors if (model := DESCRIPTORS[name].model)}
+    return {model for name in descriptors if (model := EXTRACTORS[name].model)}
 
 
 def _has_vectors(collection: Collection, method: Method) -> bool:
@@ -74,7 +74,7 @@ def _has_vectors(collection: Collection, method: Method) -> bool:
 def _count_vectors(collection: Collection, revision: int, name: str, most: int) -> int:
     """How many pictures have this descriptor's vector, up to `most`. `revision` is the cache's key."""
     usable = (Feature.State.DONE, Feature.State.REQUESTED)
-    vectors = collection.features.filter(descriptor=name, version=DESCRIPTORS[name].version, state__in=usable)
+    vectors = collection.features.filter(descriptor=name, version=EXTRACTORS[name].version, state__in=usable)
     # Taking away those in the bin or set aside is far quicker than looking up each picture's status.
     gone = vectors.filter(image__in=collection.images.filter(status__gt=Image.Status.LIVE)).count()
     return vectors[: most + gone].count() - gone

@@ -1,4 +1,4 @@
-"""The pictures that a search starts from, and their vectors."""
+"""The pictures that a search starts from, and their vectors and keypoints."""
 
 import re
 import threading
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -17,10 +17,13 @@ from django.utils import timezone
 from retrieval import limits
 from retrieval.errors import NotFoundError, UserError, prefix_errors
 from retrieval.files import reading
+from retrieval.index import rows
 from retrieval.models import Collection, Image, LooseFile, QueryPicture
 from retrieval.services import access
 from retrieval.storage import originals, renditions
-from retrieval.vision import decoding, regions
+from retrieval.vision import decoding, keypoints, regions
+from retrieval.vision.keypoints import Keypoints
+from retrieval.vision.matching import Probe
 from retrieval.vision.picture import WORKING_SIDE, Floats, Picture
 from retrieval.vision.ranking import Space
 from retrieval.vision.regions import Box
@@ -29,12 +32,18 @@ QUERY_LIFETIME = timedelta(days=7)
 _CACHED = 64
 
 
+class Decoded(NamedTuple):
+    """An example, or the part of it in a box, at working size and at the size for its keypoints."""
+
+    picture: Picture
+    detailed: Picture
+
+
 @dataclass(frozen=True)
 class Example:
     sha256: str
     name: str
-    # The picture at working size, or the part of it in a box.
-    decode: Callable[[Box | None], Picture]
+    decode: Callable[[Box | None], Decoded]
     image: Image | None = None
 
     @property
@@ -45,8 +54,9 @@ class Example:
 
 @dataclass
 class _Seen:
-    picture: Picture
+    decoded: Decoded
     vectors: dict[tuple[str, int], Floats] = field(default_factory=dict)
+    keypoints: Keypoints | None = None
 
 
 _seen: OrderedDict[tuple[str, Box | None], _Seen] = OrderedDict()
@@ -62,8 +72,8 @@ def from_bytes(name: str, data: bytes, box: Box | None = None) -> Example:
     """A file, or the part of it in `box`. It is decoded at once, and its bytes are not held on to."""
     sha256 = originals.hash_content(data)
     with prefix_errors(name):
-        picture = _remembered(sha256, box, partial(_decode, partial(decoding.decode, data))).picture
-    return Example(sha256, name, lambda box: picture)
+        decoded = _remembered(sha256, box, partial(_decode, partial(decoding.decode, data))).decoded
+    return Example(sha256, name, lambda box: decoded)
 
 
 def from_file(file: File, box: Box | None = None) -> Example:
@@ -84,7 +94,7 @@ def _keep(user: User, name: str, data: bytes) -> Example:
     QueryPicture.objects.create(user=user, file_id=note, size=len(data))
     _enforce_quota(user)
     originals.store(example.sha256, data)
-    renditions.store(example.sha256, example.decode(None))
+    renditions.store(example.sha256, example.decode(None).picture)
     return example
 
 
@@ -122,12 +132,33 @@ def _kept(user: access.AnyUser, sha256: str) -> Example:
     return Example(sha256, "Your picture", _stored_decoder(sha256))
 
 
-def _stored_decoder(sha256: str) -> Callable[[Box | None], Picture]:
+def _stored_decoder(sha256: str) -> Callable[[Box | None], Decoded]:
     return partial(_decode, partial(renditions.decode_original, sha256))
 
 
-def _decode(at_side: Callable[[int], Picture], box: Box | None) -> Picture:
-    return regions.cut(at_side, box) if box else at_side(WORKING_SIDE)
+def _decode(at_side: Callable[[int], Picture], box: Box | None) -> Decoded:
+    picture = regions.cut(at_side, box) if box else at_side(WORKING_SIDE)
+    was_shrunk = not box and max(picture.rgb.shape) == WORKING_SIDE
+    return Decoded(picture, at_side(keypoints.QUERY_SIDE) if was_shrunk else picture)
+
+
+def get_probe(example: Example, box: Box | None = None) -> Probe:
+    """The example's keypoints: the stored ones where there are any, else computed."""
+    key = rows.to_key(example.sha256)
+    if example.image and not box and (stored := rows.read_keypoints(np.array([example.image.pk]))):
+        return Probe(key, stored[example.image.pk])
+    seen = _remembered(example.sha256, box, example.decode)
+    if seen.keypoints is None:
+        seen.keypoints = keypoints.extract_query(seen.decoded.detailed)
+    return Probe(key, seen.keypoints, box)
+
+
+def get_size(example: Example) -> tuple[int, int]:
+    """A width and a height in the example's proportions."""
+    if example.image:
+        return example.image.width, example.image.height
+    height, width = _remembered(example.sha256, None, example.decode).decoded.picture.rgb.shape[:2]
+    return width, height
 
 
 def get_vectors(
@@ -143,12 +174,12 @@ def get_vectors(
         else:
             seen, key = _remembered(example.sha256, box, example.decode), (name, space.descriptor.version)
             if key not in seen.vectors:
-                seen.vectors[key] = space.descriptor.extract(seen.picture)
+                seen.vectors[key] = space.descriptor.extract(seen.decoded.picture)
             found[name] = seen.vectors[key]
     return found
 
 
-def _remembered(sha256: str, box: Box | None, decode: Callable[[Box | None], Picture]) -> _Seen:
+def _remembered(sha256: str, box: Box | None, decode: Callable[[Box | None], Decoded]) -> _Seen:
     """Recent examples are remembered, so that paging and steering neither decode nor encode again."""
     seen = _seen.get((sha256, box)) or _Seen(decode(box))
     with _seen_lock:

@@ -24,6 +24,8 @@ class SearchOptions(ImageFilter):
     colour: Slider | None = Field(None, description="The weight of colour, 0 to 100.")
     texture: Slider | None = Field(None, description="The weight of texture, 0 to 100.")
     shape: Slider | None = Field(None, description="The weight of shape, 0 to 100.")
+    confirmed: bool = Field(False, description="Only results that are confirmed to show the very thing.")
+    min_score: float = Field(0, ge=0, le=1, description="Only results that score at least this, 0 to 1.")
     fold: bool = Field(False, description="Show one picture for each group of copies.")
     explain: bool = Field(False, description="Give each aspect's part in each match, as `why` in JSON.")
 

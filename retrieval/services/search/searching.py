@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from retrieval import index, limits
 from retrieval.errors import ModelUnavailableError, UserError
 from retrieval.files.sheets.tables import write_csv
-from retrieval.index.rows import make_filter
+from retrieval.index.rows import make_filter, read_keypoints
 from retrieval.models import Collection, Image, ModelState
 from retrieval.services.catalogue import names
 from retrieval.services.features import learned_models
@@ -18,9 +19,11 @@ from retrieval.vision import ranking
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors import palette
 from retrieval.vision.encoders import SIGLIP2, encode_text
+from retrieval.vision.features import KEYPOINTS
+from retrieval.vision.matching import MATCHED_EXAMPLES, Confirmed, Matcher
 from retrieval.vision.method import Method
 from retrieval.vision.methods import with_sliders
-from retrieval.vision.ranking import Part, Query, Ranking, Space
+from retrieval.vision.ranking import Filter, Part, Query, Ranking, Space
 
 from . import choice, examples
 from .examples import Example
@@ -51,6 +54,8 @@ class Search:
         """The method that ranks it, with the sliders applied. Raises if the search cannot be made."""
         if self.is_empty:
             raise UserError("Give an example picture, words or colours to search for.")
+        if self.options.confirmed and not self.like:
+            raise UserError("Only a search with an example picture can confirm matches.")
         examples.check_count(len(self.like) + len(self.unlike))
         encoding = bool(self.options.box) or any(not each.image for each in (*self.like, *self.unlike))
         method = choice.choose_method(self.collection, self.options.method, self.models, encoding=encoding)
@@ -65,10 +70,23 @@ class Search:
             self.method, examples=bool(self.like), text=bool(self.text), colours=bool(self.options.palette)
         )
 
+    @property
+    def confirms(self) -> bool:
+        """Whether keypoints are matched. Words and colours ask for something else than the very thing."""
+        steered = self.method.weights and (self.text or self.options.palette)
+        return bool(self.like) and (self.options.confirmed or (self.method.confirm and not steered))
+
+    @property
+    def indexes(self) -> list[str]:
+        """The names of all the indexes that it needs."""
+        return self.descriptors + [KEYPOINTS.name] * self.confirms
+
     @cached_property
     def in_every_aspect(self) -> "Search":
         """The same search, with `auto` and every slider raised."""
-        return self.with_options(method=choice.AUTO, **{aspect.value: 1 for aspect in Aspect})
+        return self.with_options(
+            method=choice.AUTO, confirmed=False, **{aspect.value: 1 for aspect in Aspect}
+        )
 
     def with_options(self, **changes: Any) -> "Search":
         return replace(self, options=self.options.model_copy(update=changes))
@@ -89,11 +107,13 @@ class Hit:
     copy_group: int | None
     # How many copies of it were folded away.
     copies: int = 0
+    match: Confirmed | None = None
     why: dict[Aspect, Part] | None = None
 
     def as_json(self) -> dict[str, Any]:
         why = {"why": {aspect: part._asdict() for aspect, part in self.why.items()}} if self.why else {}
-        return {"id": self.id, "name": self.name, "category": self.category, "score": self.score} | why
+        found = {"id": self.id, "name": self.name, "category": self.category, "score": self.score}
+        return found | ({"match": self.match.as_json()} if self.match else {}) | why
 
 
 @dataclass
@@ -102,6 +122,8 @@ class Results:
     hits: list[Hit]
     # Whether another page follows.
     more: bool
+    # How many pictures were confirmed, on all pages and before folding.
+    confirmed: int = 0
 
     def as_json(self, query: str) -> dict[str, Any]:
         return {"query": query, "results": [hit.as_json() for hit in self.hits]}
@@ -120,14 +142,23 @@ def run_search(search: Search) -> Results:
     spaces = index.get_spaces(search.collection, search.descriptors)
     query = _build_query(search, spaces)
     only = make_filter(options.images(search.collection)) if options.narrows else None
-    rank = partial(ranking.rank, query, search.method, spaces, only=only)
+    matcher = _build_matcher(search, query, spaces, only) if search.confirms else None
+    rank: Callable[[int], Ranking] = partial(ranking.rank, query, search.method, spaces, only=only)
+    if matcher:
+        rank = matcher.rank_confirmed if options.confirmed else matcher.rank
+    rank = partial(_rank_above, rank, options.min_score)
     end = min(options.offset + options.k, limits.RESULTS)
     hits, more = (_read_folded_page if options.fold else _read_page)(rank, options.offset, end)
-    if options.explain:
-        parts = ranking.explain(query, search.method, spaces, np.array([hit.id for hit in hits], np.int64))
-        for hit, why in zip(hits, parts, strict=True):
+    confirmed = matcher.confirmed if matcher else {}
+    for hit in hits:
+        hit.match = confirmed.get(hit.id)
+    if options.explain and spaces:
+        # A confirmed picture may still wait for its vectors.
+        held = [hit for hit in hits if all(space.holds(np.array([hit.id])) for space in spaces.values())]
+        parts = ranking.explain(query, search.method, spaces, np.array([hit.id for hit in held], np.int64))
+        for hit, why in zip(held, parts, strict=True):
             hit.why = why
-    return Results(search.method, hits, more and end < limits.RESULTS)
+    return Results(search.method, hits, more and end < limits.RESULTS, len(confirmed))
 
 
 def pick_samples(collection: Collection, count: int = 30) -> list[Image]:
@@ -135,6 +166,15 @@ def pick_samples(collection: Collection, count: int = 30) -> list[Image]:
     ids = collection.images.live().order_by("name").values_list("id", flat=True)
     spread = list(ids[:5000])
     return list(Image.objects.filter(id__in=spread[:: len(spread) // count or 1][:count]))
+
+
+def find_match(search: Search, image_id: int) -> Confirmed | None:
+    """How the search confirms this picture, if it does."""
+    if not search.confirms:
+        return None
+    spaces = index.get_spaces(search.collection, search.descriptors)
+    only = make_filter(search.options.images(search.collection)) if search.options.narrows else None
+    return _build_matcher(search, _build_query(search, spaces), spaces, only).confirmed.get(image_id)
 
 
 def explain_result(search: Search, image_id: int) -> list[tuple[Aspect, Part, bool]]:
@@ -147,7 +187,7 @@ def explain_result(search: Search, image_id: int) -> list[tuple[Aspect, Part, bo
 def _explain(search: Search, ids: ranking.Ids) -> dict[Aspect, Part]:
     spaces = index.get_spaces(search.collection, search.descriptors)
     query = _build_query(search, spaces)
-    held = all(space.holds(ids).all() for space in spaces.values())
+    held = spaces and all(space.holds(ids).all() for space in spaces.values())
     return ranking.explain(query, search.method, spaces, ids)[0] if held else {}
 
 
@@ -170,6 +210,20 @@ def _build_query(search: Search, spaces: Mapping[str, Space]) -> Query:
         region=bool(options.box and search.like),
         exclude=np.array(own, np.int64),
     )
+
+
+def _build_matcher(search: Search, query: Query, spaces: Mapping[str, Space], only: Filter | None) -> Matcher:
+    boxes = chain([search.options.region], repeat(None))
+    like = list(map(examples.get_probe, search.like[:MATCHED_EXAMPLES], boxes))
+    unlike = list(map(examples.get_probe, search.unlike[:MATCHED_EXAMPLES]))
+    voting = index.get_keypoint_space(search.collection)
+    return Matcher(query, search.method, spaces, only, voting, read_keypoints, like, unlike)
+
+
+def _rank_above(rank: Callable[[int], Ranking], min_score: float, count: int) -> Ranking:
+    found = rank(count)
+    kept = found.scores.astype(float).round(6) >= min_score
+    return Ranking(found.ids[kept], found.scores[kept])
 
 
 def _read_page(rank: Callable[[int], Ranking], start: int, end: int) -> tuple[list[Hit], bool]:

@@ -1,7 +1,8 @@
-"""Checks one descriptor's vectors in one collection against the pictures, and its index against both."""
+"""Checks one kind of feature in one collection against the pictures, and its index against both."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,10 @@ from django.db.models import FilteredRelation, Q
 from retrieval.batches import batched
 from retrieval.index import rows as index_rows
 from retrieval.index import snapshots
-from retrieval.index.stored import StoredSpace
+from retrieval.index.layers import Layers
 from retrieval.models import Collection, Feature, Image
-from retrieval.models.images import VECTOR_TYPE
 from retrieval.services.features import learned_models, recompute
-from retrieval.vision.descriptor import Descriptor
-from retrieval.vision.picture import Floats
+from retrieval.vision.descriptor import Extractor
 
 from .findings import MAX_NAMED, Finding, Kind, name_pictures
 
@@ -25,8 +24,6 @@ _DETAILS = {
     Kind.MISSING_FEATURE: "Pictures that lack this feature and are not waiting for it: {:,}.",
     Kind.WRONG_INDEX: "Pictures on which the index and the database disagree: {:,}.",
 }
-# A large index keeps its vectors in half precision.
-_TOLERANCE = 1e-3
 
 
 class _Row(NamedTuple):
@@ -40,7 +37,7 @@ class _Row(NamedTuple):
 
 
 def check(
-    collection: Collection, descriptor: Descriptor, repair: bool, advance: Callable[[int], None]
+    collection: Collection, descriptor: Extractor, repair: bool, advance: Callable[[int], None]
 ) -> Iterator[Finding]:
     subject, space, damage = f"{collection.slug}/{descriptor.name}", None, ""
     try:
@@ -73,52 +70,44 @@ def check(
         yield Finding(kind, subject, _DETAILS[kind].format(len(faulty)), pictures, repair)
 
 
-def _read_rows(ids: list[int], descriptor: Descriptor) -> list[_Row]:
+def _read_rows(ids: list[int], descriptor: Extractor) -> list[_Row]:
     """Reads pictures with their features in one statement, so that both are of the same moment."""
     current = Q(features__descriptor=descriptor.name, features__version=descriptor.version)
     images = Image.objects.filter(id__among=ids).annotate(own=FilteredRelation("features", condition=current))
     return list(map(_Row._make, images.values_list(*_Row._fields[:5], "own__state", "own__vector")))
 
 
-def _find_faults(
-    rows: list[_Row], descriptor: Descriptor, space: StoredSpace | None
-) -> Iterator[tuple[Kind, int]]:
-    length, failed, whole = descriptor.size * VECTOR_TYPE.itemsize, Feature.State.FAILED.value, []
-    for row in rows:
+def _find_faults(rows: list[_Row], descriptor: Extractor, space: Layers | None) -> Iterator[tuple[Kind, int]]:
+    settled = []
+    for row, valid in zip(rows, descriptor.find_valid([row.vector or b"" for row in rows]), strict=True):
         if row.vector is None:
             if not row.due and not row.error:
                 yield Kind.MISSING_FEATURE, row.id
-        elif len(row.vector) == length:
-            whole.append(row)
-        elif row.state != failed:
-            yield Kind.BAD_VECTOR, row.id
-    packed = b"".join(row.vector or b"" for row in whole)
-    matrix = np.frombuffer(packed, VECTOR_TYPE).reshape(-1, descriptor.size)
-    finite = np.isfinite(matrix).all(axis=1)
-    yield from ((Kind.BAD_VECTOR, whole[place].id) for place in np.flatnonzero(~finite))
-    if space is not None:
+        elif not valid:
+            if row.state != Feature.State.FAILED:
+                yield Kind.BAD_VECTOR, row.id
         # What changed after the index was saved is applied to it whenever it is loaded.
-        unchanged = finite & np.array([row.revision <= space.revision and not row.due for row in whole], bool)
-        compared = [whole[place] for place in np.flatnonzero(unchanged)]
-        yield from ((Kind.WRONG_INDEX, pk) for pk in _disagreements(space, compared, matrix[unchanged]))
+        elif space is not None and row.revision <= space.revision and not row.due:
+            settled.append(row)
+    if space is not None:
+        yield from ((Kind.WRONG_INDEX, pk) for pk in _disagreements(space, settled))
 
 
-def _disagreements(space: StoredSpace, rows: list[_Row], matrix: Floats) -> list[int]:
+def _disagreements(space: Layers, rows: list[_Row]) -> list[int]:
     ids = np.array([row.id for row in rows], np.int64)
     indexed = np.isin(ids, space.ids)
     wrong = indexed != (np.array([row.status for row in rows]) == Image.Status.LIVE.value)
     if indexed.any():
-        close = np.isclose(space.vectors(ids[indexed]), matrix[indexed], _TOLERANCE, _TOLERANCE)
-        wrong[indexed] |= ~close.all(axis=1)
+        wrong[indexed] |= ~space.agrees(ids[indexed], [row.vector or b"" for row in compress(rows, indexed)])
     return ids[wrong].tolist()
 
 
-def _is_from_other_database(space: StoredSpace, collection: Collection, ids: np.ndarray) -> bool:
+def _is_from_other_database(space: Layers, collection: Collection, ids: np.ndarray) -> bool:
     unknown_ids = collection.purged_revision <= space.revision and not np.isin(space.ids, ids).all()
     return unknown_ids or space.revision > collection.revision
 
 
-def _recompute(collection: Collection, descriptor: Descriptor, ids: list[int], discard: bool) -> None:
+def _recompute(collection: Collection, descriptor: Extractor, ids: list[int], discard: bool) -> None:
     """Has the vectors computed again. Where index and database disagree, either may be the wrong one."""
     for batch in batched(ids, recompute.BATCH):
         with transaction.atomic():

@@ -64,7 +64,9 @@ def test_extraction_stores_every_descriptor_as_raw_numbers_with_its_version(empt
     add(empty, {"a.png": noise(1)})
     extract_all()
     stored = {row.descriptor: (row.version, len(row.vector)) for row in Feature.objects.all()}
-    assert stored == {each.name: (each.version, 4 * each.size) for each in learned_models.list_descriptors()}
+    *descriptors, keypoints = learned_models.list_descriptors()
+    assert stored.pop("keypoints")[0] == keypoints.version
+    assert stored == {each.name: (each.version, 4 * each.size) for each in descriptors}
 
 
 def test_uploading_again_mends_a_picture_whose_original_was_lost(empty, data_folder, dinov2):

@@ -33,6 +33,9 @@ from tests.pictures import noise, photograph
 
 URL = "/api/v1/collections/album/search"
 
+# The album's pictures of a subject are cut from one photograph, so keypoints could hide the vectors' faults.
+with_and_without_keypoints = pytest.mark.parametrize("mix", [{}, {"content": 100}])
+
 
 def found(api, **body):
     answer = api.post(URL, body)
@@ -44,10 +47,11 @@ def names(results):
     return [result["name"] for result in results]
 
 
-def test_a_new_view_of_a_subject_finds_that_subject_first(album, api):
-    results = found(api, file=upload("q.jpg", photograph("coffee", 9)), k=6)
+@with_and_without_keypoints
+def test_a_new_view_of_a_subject_finds_that_subject_first(album, api, mix):
+    results = found(api, file=upload("q.jpg", photograph("coffee", 9)), k=6, **mix)
     assert [result["category"] for result in results[:4]] == ["coffee"] * 4
-    assert results[0].keys() == {"id", "name", "category", "score"}
+    assert results[-1].keys() == {"id", "name", "category", "score"}
     scores = [result["score"] for result in results]
     assert scores == sorted(scores, reverse=True)
     assert Image.objects.count() == 12
@@ -55,7 +59,7 @@ def test_a_new_view_of_a_subject_finds_that_subject_first(album, api):
 
 def test_every_method_puts_a_copy_of_the_query_first(album, api):
     methods = [method["name"] for method in api.get("/api/v1/methods").json()]
-    assert len(methods) == 16
+    assert len(methods) == 17
     for method in methods:
         best = found(api, file=upload("q", photograph("rocket", 2)), method=method)[0]
         assert (best["name"], best["score"]) == ("rocket/2.jpg", pytest.approx(1, abs=1e-3)), method
@@ -88,18 +92,20 @@ def test_each_filter_narrows_the_results(album, api):
     assert len(found(api, **query, since=week_ago)) == len(found(api, **query, max_size=4000)) == 10
 
 
-def test_feedback_steers_the_ranking(album, api):
-    query = {"image_id": ids(album, "cat/1")[0], "k": 7}
+@with_and_without_keypoints
+def test_feedback_steers_the_ranking(album, api, mix):
+    query = {"image_id": ids(album, "cat/1")[0], "k": 7} | mix
     for liked, unliked in (("coffee", "rocket"), ("rocket", "coffee")):
         marks = {"like_id": ids(album, f"{liked}/1"), "unlike_id": ids(album, f"{unliked}/1")}
         assert {result["category"] for result in found(api, **query, **marks)[:6]} == {"cat", liked}
 
 
-def test_a_box_searches_for_that_part(album, api):
+@with_and_without_keypoints
+def test_a_box_searches_for_that_part(album, api, mix):
     halves = [decoding.decode(photograph(name, 7)).rgb[:280, :280] for name in ("cat", "coffee")]
     both = decoding.encode_jpeg(Picture(np.hstack(halves)))
-    assert found(api, file=upload("q", both), box="0,0,0.5,1")[0]["category"] == "cat"
-    assert found(api, file=upload("q", both), box="0.5,0,1,1")[0]["category"] == "coffee"
+    assert found(api, file=upload("q", both), box="0,0,0.5,1", **mix)[0]["category"] == "cat"
+    assert found(api, file=upload("q", both), box="0.5,0,1,1", **mix)[0]["category"] == "coffee"
 
 
 def test_sliders_choose_the_aspects_and_each_result_tells_their_parts(album, api):
