@@ -7,10 +7,15 @@ from pathlib import Path
 
 from cbirsite.environment import cores
 
-from . import ingest, scale, wide
+from . import ingest, keypoints, scale, wide
 from .bench import Bench
 
-PARTS = {"ingest": ingest.measure, "scale": scale.measure, "wide": wide.measure}
+PARTS = {
+    "ingest": ingest.measure,
+    "keypoints": keypoints.measure,
+    "scale": scale.measure,
+    "wide": wide.measure,
+}
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Installations to measure, and the stopwatch."""
 
+import os
 import re
 import subprocess
 import sys
@@ -27,10 +28,10 @@ class Bench:
 
     def synthetic(self, kind: str, size: int) -> Installation:
         """The collection "big". `synthetic.py` says what the kinds are."""
-        real = self._site(self.work / "real")
-        real.run("ingest", self.data / "wang", self.data / "caltech101", "--collection", "real")
         site = self._site(self.work / f"{kind}-{size}")
         if not (site.folder / "made").exists():
+            real = self._site(self.work / "real")
+            real.run("ingest", self.data / "wang", self.data / "caltech101", "--collection", "real")
             database = real.folder / "data" / "cbir.sqlite3"
             command = [
                 sys.executable,
@@ -99,6 +100,12 @@ def run_watched(site: Installation, *arguments: object) -> tuple[float, float]:
 def _status_mb(pid: int, field: str) -> float:
     """Linux only. 0 for a process that has ended."""
     return sum(map(int, re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()))) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process's threads, in the program and in the system. Linux only."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def resident_mb(pid: int) -> float:

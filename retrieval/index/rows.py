@@ -72,7 +72,7 @@ def catch_up(space: Layers, collection: Collection, revision: int, purged: int, 
         return space
     if isinstance(space, StoredSpace):
         return space.with_changes(revision, stale, _read_vectors(space.descriptor, changed, progress))
-    total = len(space.ids) + np.count_nonzero(~among(space.ids, changed))
+    total = len(space.ids) + len(changed[~among(space.ids, changed)])
     return space.with_changes(revision, stale, _index_keypoints(space.descriptor, changed, total, progress))
 
 

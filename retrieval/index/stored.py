@@ -98,7 +98,8 @@ class StoredSpace(Layers[Flat | Clustered, Flat], Space):
         return np.r_[old_ids, new_ids][np.argsort(-np.r_[old_products, new_products])[:count]]
 
     def agrees(self, ids: Ids, stored: Sequence[bytes]) -> Mask:
-        return np.isclose(self.vectors(ids), self.descriptor.unpack(stored), TOLERANCE, TOLERANCE).all(axis=1)
+        close = np.isclose(self.vectors(ids), self.descriptor.unpack(stored), TOLERANCE, TOLERANCE)
+        return np.asarray(close.all(axis=1))
 
     @property
     def _large(self) -> bool:

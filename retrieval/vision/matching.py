@@ -119,7 +119,7 @@ class Matcher:
             np.maximum.at(votes, np.searchsorted(self.index.ids, found.ids), found.votes)
         ids = self._take_best(Votes(self.index.ids, votes), len(votes) if count is None else count)
         best = votes[np.searchsorted(self.index.ids, ids)]
-        return Ranking(ids, CONFIRMED_SCORE * (1 - HALFWAY_VOTES / (best + HALFWAY_VOTES)))
+        return Ranking(ids, (CONFIRMED_SCORE * best / (best + HALFWAY_VOTES)).astype(np.float32))
 
     @cached_property
     def _votes(self) -> list[Votes]:

@@ -90,7 +90,7 @@ def test_confirmed_matches_come_first_and_say_where_they_are(museum, api):
 
 def test_boxes_examples_and_filters_decide_what_is_confirmed(museum, api):
     one, two, hung = (ids(museum, name)[0] for name in ("one", "two", "wall"))
-    assert sorted(confirmed(api, file=query(wall(2, 1)))) == ["one", "two", "wall"]
+    assert sorted(confirmed(api, file=query(wall(1, 2)))) == ["one", "two", "wall"]
     assert confirmed(api, file=query(wall(2, 1)), box="0,0,0.5,1") == ["two"]
     assert confirmed(api, file=query(wall(2, 1)), name="tw") == ["two"]
     assert confirmed(api, image_id=hung, box="0.5,0.2,1,0.8") == ["wall", "one"]
