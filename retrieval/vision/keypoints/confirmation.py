@@ -1,23 +1,37 @@
-"""Decides by geometry whether two pictures show the very same thing."""
+"""Decides whether two pictures show the very same thing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
-import faiss
 import numpy as np
 
 from ..picture import Floats
+from .geometry import Fit, find_fit
+from .overlap import Overlap, correlate_miniatures, find_overlap, list_places_inside, measure_gaps
 from .points import Keypoints
 
-FEWEST_POINTS = 8
+FEWEST_POINTS = 6
+# A fit with this many points is not also tried in the mirror.
+PLENTY = 40
+# Of the overlap's points, in the picture that has fewer there.
+LEAST_SHARE = 0.06
+# Of the miniatures' correlation plus a bonus for that share.
+LEAST_AGREEMENT = 0.65
+# Codes that differ in so few bits come from the same pixels.
+SAME_PIXELS = 2
+# The share of points that may then lie far from any match.
+GAPS = 0.35
+# The same for pages, by how many bits the closest codes differ: from 0.15 at 3 bits to 0.35 at 8.
+GAPS_IN_PAGES = (3, 8), (0.15, 0.35)
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     """What a query and a stored picture share. Places are x and y in fractions of a picture.
 
-    `transform` is a 3 by 3 matrix that takes (x, y, 1) from the query to the stored picture.
+    The outlines are convex polygons around the part that both show. `transform` is the affine 3 by 3
+    matrix that best takes (x, y, 1) from `query_points` to `stored_points`.
     """
 
     query_points: Floats
@@ -33,10 +47,19 @@ class Match:
 
 
 def confirm(query: Keypoints, stored: Keypoints) -> Match | None:
-    if min(len(query), len(stored)) < FEWEST_POINTS:
-        return None
-    matches = [match for mirrored in (False, True) if (match := _fit(query, stored, mirrored))]
-    return max(matches, key=lambda match: match.points, default=None)
+    """The match, if points agree in geometry and the pictures agree wherever that lays one on the other."""
+    best = None
+    for mirrored in (False, True):
+        view = query.mirrored if mirrored else query
+        fit = find_fit(view, stored)
+        if not fit or len(fit.distances) < (best.points + 1 if best else FEWEST_POINTS):
+            continue
+        overlap = find_overlap(view, stored, fit.homography)
+        if overlap and _agree_throughout(view, stored, fit, overlap):
+            best = _describe(query, stored, fit, overlap, mirrored)
+            if best.points >= PLENTY:
+                break
+    return best
 
 
 def confirm_all(query: Keypoints, candidates: Mapping[int, Keypoints]) -> dict[int, Match]:
@@ -44,23 +67,48 @@ def confirm_all(query: Keypoints, candidates: Mapping[int, Keypoints]) -> dict[i
     return {id: match for id, stored in candidates.items() if (match := confirm(query, stored))}
 
 
-def _fit(query: Keypoints, stored: Keypoints, mirrored: bool) -> Match | None:
-    side = query.mirrored if mirrored else query
-    distances, nearest = faiss.knn_hamming(side.codes.view(np.uint8), stored.codes.view(np.uint8), 2)
-    ours = np.flatnonzero(distances[:, 0] < 0.8 * distances[:, 1])
-    ours = ours[np.argsort(distances[ours, 0], kind="stable")]
-    ours = ours[np.unique(stored.points["place"][nearest[ours, 0]], axis=0, return_index=True)[1]]
-    theirs = nearest[ours, 0]
-    if len(ours) < FEWEST_POINTS:
-        return None
-    affine, inliers = cv2.estimateAffine2D(query.pixels[ours], stored.pixels[theirs], maxIters=300)
-    if affine is None or inliers.sum() < FEWEST_POINTS:
-        return None
-    long, short = np.linalg.svd(affine[:, :2], compute_uv=False)
-    if long >= 2 * short:
-        return None
-    transform = np.diag([1 / stored.width, 1 / stored.height, 1]) @ np.vstack([affine, [0, 0, 1]])
-    transform = transform @ np.diag([query.width, query.height, 1])
-    here, there = query.places[ours[inliers.ravel() > 0]], stored.places[theirs[inliers.ravel() > 0]]
-    outline, query_outline = (np.asarray(cv2.convexHull(p)[:, 0], np.float32) for p in (there, here))
-    return Match(here, there, outline, query_outline, transform, mirrored)
+def _agree_throughout(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Overlap) -> bool:
+    ours, theirs = list_places_inside(query, overlap.in_query), list_places_inside(stored, overlap.in_stored)
+    points = len(fit.distances)
+    share = points / max(1, min(len(ours), len(theirs)))
+    if share < LEAST_SHARE:
+        return False
+    less, more = sorted([_measure_cover(query, overlap.in_query), _measure_cover(stored, overlap.in_stored)])
+    coincide = less > 0.6
+    # Another background changes the miniature, so where one picture lies in the other, points make up for it.
+    bonus = 0.75 * min(share, 0.4 if more > 0.85 and not coincide else 0.1)
+    doubt = 0.025 * max(0, 2 * FEWEST_POINTS - points) + 0.3 * max(0, 0.7 - more)
+    if correlate_miniatures(query, stored, fit, overlap.in_stored) + bonus - doubt < LEAST_AGREEMENT:
+        return False
+    # A template matches very well in places, and not at all in between. Something that was only added,
+    # such as a caption, leaves gaps in one picture alone.
+    closest = np.percentile(fit.distances, 20)
+    if coincide and _is_page(query) and _is_page(stored):
+        allowed, counted = np.interp(closest, *GAPS_IN_PAGES), fit.distances <= 2 * closest + 5
+    elif coincide and closest <= SAME_PIXELS:
+        allowed, counted = GAPS, np.ones(points, bool)
+    else:
+        return True
+    return (
+        measure_gaps(theirs, stored.pixels[fit.stored_rows[counted]], overlap.in_stored) <= allowed
+        or measure_gaps(ours, query.pixels[fit.query_rows[counted]], overlap.in_query) <= allowed
+    )
+
+
+def _measure_cover(keypoints: Keypoints, polygon: Floats) -> float:
+    return cv2.contourArea(polygon) / max(cv2.contourArea(keypoints.corners), 1)
+
+
+def _is_page(keypoints: Keypoints) -> bool:
+    """Whether half of the picture is one tone, as paper is. Print looks all alike in a miniature."""
+    return bool(np.mean(np.abs(keypoints.miniature - np.median(keypoints.miniature)) <= 12) >= 0.5)
+
+
+def _describe(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Overlap, mirrored: bool) -> Match:
+    here, there = query.places[fit.query_rows], stored.places[fit.stored_rows]
+    affine = np.linalg.lstsq(np.column_stack([here, np.ones(len(here))]), there)[0].T
+    outline = (overlap.in_stored / np.float32([stored.width, stored.height])).clip(0, 1)
+    query_outline = (overlap.in_query / np.float32([query.width, query.height])).clip(0, 1)
+    if mirrored:
+        query_outline[:, 0] = 1 - query_outline[:, 0]
+    return Match(here, there, outline, query_outline, np.vstack([affine, [0, 0, 1]]), mirrored)

@@ -11,7 +11,7 @@ from .codes import WORDS, Codes, sign
 from .extraction import STORED_POINTS
 from .points import Keypoints
 
-MEMORY = 1_400_000_000
+MEMORY = 1_200_000_000
 ENTRY_BYTES = 12
 FEWEST_POINTS = 64
 # An entry's tag is its picture's row, then five bits of its size and five of its angle.
@@ -22,12 +22,17 @@ Batch = tuple[NDArray[np.uint16], NDArray[np.uint32], Codes]
 
 
 def points_to_index(pictures: int) -> int:
-    """How many points of each picture fit in MEMORY: all of them, up to about 235,000 pictures."""
+    """How many points of each picture fit in MEMORY: all of them, up to about 220,000 pictures."""
     return max(FEWEST_POINTS, min(STORED_POINTS, MEMORY // (ENTRY_BYTES * max(pictures, 1))))
 
 
 def pack_poses(points: NDArray[np.void]) -> NDArray[np.uint32]:
     return (points["size"] >> 3).astype(np.uint32) << 5 | points["angle"] >> 3
+
+
+def unpack_poses(tags: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Sizes in thirds of an octave, and angles in 32nds of a turn."""
+    return np.divmod(tags.astype(np.int64) % 2**POSE_BITS, 32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,77 @@
+"""The benchmark's tasks: stored pictures, queries and right answers. A picture is known by its name."""
+
+import csv
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+PASTED = 50
+SCENE = (1024, 768)
+
+Files = dict[str, Callable[[], bytes]]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    stored: Files
+    queries: Files
+    answers: dict[str, set[str]]
+
+
+def list_files(data: Path, *patterns: str) -> Files:
+    paths = [path for pattern in patterns for path in sorted(data.glob(pattern))]
+    return {path.relative_to(data).as_posix(): path.read_bytes for path in paths}
+
+
+def museum(data: Path) -> Task:
+    return _read_task(data, "museum", _distractors(data))
+
+
+def logos(data: Path) -> Task:
+    return _read_task(data, "logos", {})
+
+
+def pasted(data: Path, seed: int = 0) -> Task:
+    """Paintings as queries, each stored only as a quarter of the side of a grocery photo."""
+    rng = np.random.default_rng(seed)
+    paintings, scenes = list_files(data, "museum/stored/*"), list_files(data, "grocery/*/*")
+    task = Task("pasted", _distractors(data), {}, {})
+    draws = (rng.permutation(list(files))[:PASTED].tolist() for files in (paintings, scenes))
+    for number, (painting, scene) in enumerate(zip(*draws, strict=True)):
+        name = f"pasted/{seed}-{number}.jpg"
+        task.stored[name] = partial(_paste, data / painting, data / scene, [seed, number])
+        task.queries[painting] = paintings[painting]
+        task.answers[painting] = {name}
+    return task
+
+
+def _distractors(data: Path) -> Files:
+    return list_files(data, "wang/*/*", "caltech101/*/*")
+
+
+def _read_task(data: Path, name: str, distractors: Files) -> Task:
+    queries = list_files(data, f"{name}/queries/*")
+    answers: dict[str, set[str]] = {query: set() for query in queries}
+    for row in csv.DictReader((data / name / "truth.csv").read_text().splitlines()):
+        if row["match"]:
+            answers[f"{name}/queries/{row['query']}"].add(f"{name}/stored/{row['match']}")
+    return Task(name, list_files(data, f"{name}/stored/*") | distractors, queries, answers)
+
+
+def _paste(painting: Path, scene: Path, seed: list[int]) -> bytes:
+    rng = np.random.default_rng(seed)
+    canvas = Image.open(scene).convert("RGB").resize(SCENE, Image.Resampling.LANCZOS)
+    thing = Image.open(painting).convert("RGBA")
+    thing.thumbnail((SCENE[0] // 4, SCENE[0] // 4), Image.Resampling.LANCZOS)
+    thing = thing.rotate(rng.uniform(-15, 15), Image.Resampling.BICUBIC, expand=True)
+    left, top = rng.integers(np.subtract(SCENE, thing.size)).tolist()
+    canvas.paste(thing, (left, top), thing)
+    file = io.BytesIO()
+    canvas.save(file, "JPEG", quality=90)
+    return file.getvalue()
