@@ -37,7 +37,7 @@ def logos(data: Path) -> Task:
     return _read_task(data, "logos", {})
 
 
-def pasted(data: Path, seed: int = 0) -> Task:
+def pasted(data: Path, seed: int = 2) -> Task:
     """Paintings as queries, each stored only as a quarter of the side of a grocery photo."""
     rng = np.random.default_rng(seed)
     paintings, scenes = list_files(data, "museum/stored/*"), list_files(data, "grocery/*/*")
@@ -49,6 +49,12 @@ def pasted(data: Path, seed: int = 0) -> Task:
         task.queries[painting] = paintings[painting]
         task.answers[painting] = {name}
     return task
+
+
+def to_jpeg(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=90)
+    return file.getvalue()
 
 
 def _distractors(data: Path) -> Files:
@@ -72,6 +78,4 @@ def _paste(painting: Path, scene: Path, seed: list[int]) -> bytes:
     thing = thing.rotate(rng.uniform(-15, 15), Image.Resampling.BICUBIC, expand=True)
     left, top = rng.integers(np.subtract(SCENE, thing.size)).tolist()
     canvas.paste(thing, (left, top), thing)
-    file = io.BytesIO()
-    canvas.save(file, "JPEG", quality=90)
-    return file.getvalue()
+    return to_jpeg(canvas)

@@ -167,3 +167,14 @@ def test_a_million_pictures_fit_in_memory():
     points = keypoints.points_to_index(1_000_000)
     empty, one = KeypointIndex.build([]), KeypointIndex.build([(1, catalogue()[0])], points)
     assert 1_000_000 * (one.nbytes - empty.nbytes) < 1.25e9
+
+
+def test_a_large_object_that_has_moved_to_another_scene_needs_no_box():
+    first, second = photo("coffee").copy(), photo("rocket").copy()
+    thing = photo("astronaut").resize((256, 192))
+    first.paste(thing, (0, 0))
+    second.paste(thing, (256, 192))
+    assert bounds(confirm(ask(first), store(second)).outline) == pytest.approx([0.5, 0.5, 1, 1], abs=0.1)
+    second = photo("rocket").copy()
+    second.paste(thing, (0, 0))
+    assert confirm(ask(first), store(second)) is None

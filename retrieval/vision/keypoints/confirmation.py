@@ -24,6 +24,8 @@ SAME_PIXELS = 2
 GAPS = 0.35
 # The same for pages, by how many bits the closest codes differ: from 0.15 at 3 bits to 0.35 at 8.
 GAPS_IN_PAGES = (3, 8), (0.15, 0.35)
+# What is asked of an object that two different scenes share.
+OBJECT_POINTS, OBJECT_COVER, OBJECT_AGREEMENT = 15, 0.08, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +56,7 @@ def confirm(query: Keypoints, stored: Keypoints) -> Match | None:
         fit = find_fit(view, stored)
         if not fit or len(fit.distances) < (best.points + 1 if best else FEWEST_POINTS):
             continue
-        overlap = find_overlap(view, stored, fit.homography)
-        if overlap and _agree_throughout(view, stored, fit, overlap):
+        if overlap := _find_shared(view, stored, fit):
             best = _describe(query, stored, fit, overlap, mirrored)
             if best.points >= PLENTY:
                 break
@@ -65,6 +66,30 @@ def confirm(query: Keypoints, stored: Keypoints) -> Match | None:
 def confirm_all(query: Keypoints, candidates: Mapping[int, Keypoints]) -> dict[int, Match]:
     """The matches of those candidates that are confirmed, in the candidates' order."""
     return {id: match for id, stored in candidates.items() if (match := confirm(query, stored))}
+
+
+def _find_shared(query: Keypoints, stored: Keypoints, fit: Fit) -> Overlap | None:
+    overlap = find_overlap(query, stored, fit.homography)
+    if overlap is None or _agree_throughout(query, stored, fit, overlap):
+        return overlap
+    here, there = query.pixels[fit.query_rows], stored.pixels[fit.stored_rows]
+    part = Overlap(*(np.asarray(cv2.convexHull(places)[:, 0], np.float32) for places in (here, there)))
+    return part if _is_object(query, stored, fit, part) else None
+
+
+def _is_object(query: Keypoints, stored: Keypoints, fit: Fit, part: Overlap) -> bool:
+    """Whether the matched part of two different scenes is large, compact, opaque, and has moved."""
+    short, long = sorted(cv2.minAreaRect(part.in_query)[1])
+    moves = query.places[fit.query_rows] - stored.places[fit.stored_rows]
+    angle = np.angle(np.mean(stored.arrows[fit.stored_rows] / query.arrows[fit.query_rows]))
+    return bool(
+        len(fit.distances) >= OBJECT_POINTS
+        and max(_measure_cover(query, part.in_query), _measure_cover(stored, part.in_stored)) >= OBJECT_COVER
+        and long < 2.5 * short
+        and (np.abs(moves.mean(axis=0)).max() > 0.15 or abs(angle) > np.radians(3))
+        and not (_is_page(query) and _is_page(stored) and _measure_cover(query, part.in_query) > 0.3)
+        and correlate_miniatures(query, stored, fit, part.in_stored) >= OBJECT_AGREEMENT
+    )
 
 
 def _agree_throughout(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Overlap) -> bool:

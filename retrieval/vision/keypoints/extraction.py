@@ -32,7 +32,7 @@ def extract(picture: Picture) -> Keypoints:
 
 
 def extract_query(picture: Picture) -> Keypoints:
-    """The keypoints that would be stored and those of further views, from a picture decoded at up to QUERY_SIDE."""
+    """The keypoints that would be stored and those of further views. Decode the picture at QUERY_SIDE."""
     grey = _enlarge(shrink(picture.grey, QUERY_SIDE))
     height, width = shrink(grey, SMALLEST_SIDE).shape
     views = (

@@ -78,7 +78,7 @@ def _as_complex(places: Floats) -> NDArray[np.complex64]:
 
 
 def _find_largest_group(query: Keypoints, stored: Keypoints, ours: Rows, theirs: Rows) -> Rows:
-    """One pair's sizes and angles give a whole transform. Tries each, and returns the pairs that suit the best."""
+    """One pair's sizes and angles give a whole transform. Returns the pairs that suit the best of these."""
     if not len(ours):
         return ours
     here, there = _as_complex(query.pixels[ours]), _as_complex(stored.pixels[theirs])

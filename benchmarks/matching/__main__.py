@@ -1,0 +1,113 @@
+"""python -m benchmarks.matching DATA_FOLDER: the figures of docs/matching.md, as Markdown."""
+
+import argparse
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from platformdirs import user_cache_path
+
+from retrieval.vision.keypoints import confirm
+from retrieval.vision.methods import AUTO_CHOICES, CLASSIC, all_methods
+from retrieval.vision.metrics import average_precision
+
+from ..quality.__main__ import SETS, Row, show
+from . import overlays, sets
+from .features import Features
+from .rankers import Collection, Result
+
+AUTO = AUTO_CHOICES[1]
+TABLES = ("things", "labelled", "overlays", "baselines")
+OVERLAID = 20
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.matching")
+    parser.add_argument("data", type=Path, help="holds museum, logos and the five labelled sets")
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES, help="which to measure")
+    parser.add_argument("--cache", type=Path, default=user_cache_path("cbir-matching"), help="keeps features")
+    parser.add_argument("--queries", type=int, help="a seeded sample of this many queries a set, not all")
+    options = parser.parse_args(argv)
+    data, features = options.data, Features(options.cache)
+    for table in options.tables:
+        if table == "labelled":
+            rows = (measure_labelled(data / name, features, options.queries) for name in SETS)
+            show(["Set", "mAP unconfirmed", "mAP", "Confirmed", "Of another category"], rows)
+        elif table == "overlays":
+            show(
+                ["Overlay", "Unrelated pairs confirmed", "Originals found"], measure_overlays(data, features)
+            )
+        else:
+            tasks = (sets.museum(data), sets.pasted(data), sets.logos(data))
+            show(
+                ["Set", "Method", "mAP", "In the top ten", "Confirmed: recall", "Precision"],
+                (
+                    row
+                    for task in tasks
+                    for row in measure(task, features, options.queries, table == "baselines")
+                ),
+            )
+
+
+def measure(task: sets.Task, features: Features, count: int | None, baselines: bool) -> Iterator[Row]:
+    collection = Collection([read() for read in task.stored.values()], features)
+    names = [list(task.queries)[row] for row in _draw(len(task.queries), count)]
+    queries = [task.queries[name]() for name in names]
+    right = [np.isin(list(task.stored), list(task.answers[name])) for name in names]
+    methods = (AUTO,) if baselines else (AUTO, CLASSIC, all_methods()["keypoints"])
+    runs: dict[str, Iterable[Result]] = {
+        f"`{method.name}`": map(partial(collection.search, method), queries) for method in methods
+    }
+    if baselines:
+        runs["Plain DINOv2"] = collection.rank_by_plain_dinov2(queries)
+        runs["Exhaustive RootSIFT"] = collection.rank_by_rootsift(queries)
+    for title, run in runs.items():
+        results = list(zip(right, run, strict=True))
+        hits = [wanted[result.ids] for wanted, result in results if wanted.any()]
+        confirmed = np.concatenate([wanted[list(result.confirmed)] for wanted, result in results])
+        row: Row = [
+            task.name,
+            title,
+            float(np.mean([average_precision(each) for each in hits])),
+            float(np.mean([each[:10].any() for each in hits])),
+        ]
+        yield [*row, *([confirmed.sum() / np.sum(right), confirmed.mean()] if len(confirmed) else ["", ""])]
+
+
+def measure_labelled(folder: Path, features: Features, count: int | None) -> Row:
+    """Leave-one-out by `auto`, without and with the confirmed matches put first."""
+    paths = sorted(folder.glob("*/*"))
+    labels = np.array([path.parent.name for path in paths])
+    collection = Collection([path.read_bytes() for path in paths], features)
+    precisions, wrong = [], []
+    for id in _draw(len(paths), count):
+        same, result = labels == labels[id], collection.search(AUTO, collection.files[id], id)
+        rankings = (collection.rank_unconfirmed(AUTO, id), result.ids)
+        precisions.append([average_precision(same[ids]) for ids in rankings])
+        wrong += (~same[list(result.confirmed)]).tolist()
+    return [folder.name, *np.mean(precisions, axis=0), str(len(wrong)), str(sum(wrong))]
+
+
+def measure_overlays(data: Path, features: Features) -> Iterator[Row]:
+    paths = sorted([*data.glob("wang/*/*"), *data.glob("caltech101/*/*")])
+    photos = [Image.open(paths[row]).convert("RGB") for row in _draw(len(paths), OVERLAID)]
+    photos = [photo.resize((2 * photo.width, 2 * photo.height)) for photo in photos]
+    originals = [features.stored(sets.to_jpeg(photo)) for photo in photos]
+    kinds = {overlay.__name__: [*map(overlay, photos)] for overlay in overlays.OVERLAYS}
+    for name, pictures in (kinds | {"form": [*map(overlays.form, range(OVERLAID))]}).items():
+        files = [sets.to_jpeg(picture) for picture in pictures]
+        queries, stored = [*map(features.query, files)], [*map(features.stored, files)]
+        wrong = [bool(confirm(queries[a], stored[b])) for a, b in permutations(range(OVERLAID), 2)]
+        found = sum(bool(confirm(*pair)) for pair in zip(queries, originals, strict=True))
+        yield [name, f"{sum(wrong)} of {len(wrong)}", "" if name == "form" else f"{found} of {OVERLAID}"]
+
+
+def _draw(size: int, count: int | None) -> list[int]:
+    return sorted(np.random.default_rng(0).permutation(size)[:count].tolist())
+
+
+if __name__ == "__main__":
+    main()
