@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from retrieval.services import access
 from retrieval.services.access.accounts import Role
-from retrieval.vision.illustrations import ILLUSTRATIONS
+from retrieval.vision.illustrations import list_illustrations
 
 from .base import page
 
@@ -17,6 +17,6 @@ def image(request: HttpRequest, image_id: int) -> HttpResponse:
         "image": image,
         "previous": others.filter(name__lt=image.name).order_by("-name").first(),
         "next": others.filter(name__gt=image.name).order_by("name").first(),
-        "illustrations": ILLUSTRATIONS,
+        "illustrations": list_illustrations(),
     }
     return render(request, "image.html", context)

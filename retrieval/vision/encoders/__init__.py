@@ -5,16 +5,30 @@ import numpy as np
 from ..descriptor import Aspect, Descriptor, register
 from ..distances import Cosine
 from ..picture import Floats, Pixels
+from .attention import compute_attention, expose_attention
 from .catalogue import DINOV2_MODEL, MODELS, SIGLIP2_MODEL
 from .encoder import Encoder
-from .inputs import Dinov2Inputs, TextInputs, dinov2_pixels, siglip_image_feed
+from .inputs import Dinov2Inputs, TextInputs, choose_grid, dinov2_pixels, siglip_image_feed
 from .model import Model
 
-__all__ = ["DINOV2", "MODELS", "SIGLIP2", "Model", "dinov2_pixels", "encode_text", "plain_dinov2"]
+__all__ = [
+    "DINOV2",
+    "MODELS",
+    "SIGLIP2",
+    "Model",
+    "dinov2_pixels",
+    "encode_text",
+    "map_attention",
+    "plain_dinov2",
+]
 
-_dinov2: Encoder[Pixels] = Encoder(
-    DINOV2_MODEL, "image.onnx", lambda model: Dinov2Inputs(np.load(model.checked("positions.npy")))
-)
+
+def _load_dinov2_inputs(model: Model) -> Dinov2Inputs:
+    return Dinov2Inputs(np.load(model.checked("positions.npy")))
+
+
+_dinov2: Encoder[Pixels] = Encoder(DINOV2_MODEL, "image.onnx", _load_dinov2_inputs)
+_attention: Encoder[Pixels] = Encoder(DINOV2_MODEL, "image.onnx", _load_dinov2_inputs, expose_attention)
 _siglip2: Encoder[Pixels] = Encoder(SIGLIP2_MODEL, "image.onnx", lambda _: siglip_image_feed)
 _text: Encoder[str] = Encoder(
     SIGLIP2_MODEL,
@@ -48,6 +62,11 @@ register(DINOV2, SIGLIP2)
 def encode_text(text: str) -> Floats:
     """A unit vector to compare with SIGLIP2's. Only the first 63 tokens count."""
     return _text(text)
+
+
+def map_attention(rgb: Pixels) -> Floats:
+    """Where DINOv2 looks: (rows, columns) shares that sum to 1, over the middle that it is shown."""
+    return compute_attention(*_attention.run(rgb)).reshape(choose_grid(*rgb.shape[:2]))
 
 
 def plain_dinov2() -> bytes:

@@ -28,8 +28,7 @@ class Dinov2Inputs:
 
     def __call__(self, rgb: Pixels) -> Feed:
         height, width = rgb.shape[:2]
-        rows = round(math.sqrt(PATCHES * min(max(height / width, 1 / 3), 3)))
-        columns = round(PATCHES / rows)
+        rows, columns = choose_grid(height, width)
         left, top = width * (1 - CROP) / 2, height * (1 - CROP) / 2
         box = (left, top, width - left, height - top)
         resized = Image.fromarray(rgb).resize((columns * PATCH, rows * PATCH), Image.Resampling.BICUBIC, box)
@@ -42,6 +41,12 @@ class Dinov2Inputs:
             for plane in self._planes
         ]
         return np.stack(planes, axis=1, dtype=np.float32)
+
+
+def choose_grid(height: int, width: int) -> tuple[int, int]:
+    """The rows and columns of patches into which DINOv2 divides a picture."""
+    rows = round(math.sqrt(PATCHES * min(max(height / width, 1 / 3), 3)))
+    return rows, round(PATCHES / rows)
 
 
 def dinov2_pixels(image: Image.Image) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..encoders import DINOV2, MODELS
 from ..picture import Picture, Pixels
 from . import bars, overlays
 
@@ -14,9 +15,17 @@ class Illustration:
     title: str
     caption: str
     draw: Callable[[Picture], Pixels]
+    # The downloaded model that `draw` needs, by its name in `encoders.MODELS`.
+    model: str | None = None
 
 
 ILLUSTRATIONS: dict[str, Illustration] = {
+    "attention": Illustration(
+        "Attention",
+        "DINOv2, which the default search uses, looks most at the yellow parts, and not at the margin.",
+        overlays.attention,
+        DINOV2.model,
+    ),
     "diamond": Illustration(
         "Diamond",
         "Colours inside the diamond count four times as much as those in the corners.",
@@ -53,3 +62,8 @@ ILLUSTRATIONS: dict[str, Illustration] = {
         bars.signatures,
     ),
 }
+
+
+def list_illustrations() -> dict[str, Illustration]:
+    """Those that can be drawn on this machine now."""
+    return {n: each for n, each in ILLUSTRATIONS.items() if not each.model or MODELS[each.model].is_ready()}

@@ -6,10 +6,24 @@ import numpy as np
 from ..descriptors import fcm_shape, wavelets
 from ..descriptors.hsv_histograms import diamond_mask
 from ..descriptors.outlines import centroid
+from ..encoders import map_attention
+from ..encoders.inputs import CROP
 from ..picture import Picture, Pixels, resize
 from .canvas import REGION_INKS, ZOOM, Canvas, fitted
 
 SHADOW = (0, 0, 0, 150)
+
+
+def attention(picture: Picture) -> Pixels:
+    width, height = fitted(picture)
+    shares = map_attention(picture.rgb)
+    left, top = (round(side * (1 - CROP) / 2) for side in (width, height))
+    # A stray patch can draw many times the attention of any other, so the strongest few are clipped.
+    strengths = cv2.convertScaleAbs(shares, alpha=255 / np.percentile(shares, 95)).astype(np.uint8)
+    strengths = resize(strengths, width - 2 * left, height - 2 * top, cv2.INTER_CUBIC)
+    heat = cv2.applyColorMap(np.pad(strengths, ((top, top), (left, left))), cv2.COLORMAP_INFERNO)[..., ::-1]
+    grey = resize(picture.rgb, width, height, cv2.INTER_CUBIC).mean(axis=2, keepdims=True)
+    return (0.55 * heat + 0.45 * grey).astype(np.uint8)
 
 
 def diamond(picture: Picture) -> Pixels:

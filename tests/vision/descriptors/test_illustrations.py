@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import example, given
+from skimage import data
 
 from retrieval.vision.descriptors.hsv_bins import PERCEPTUAL, UNIFORM
 from retrieval.vision.illustrations import ILLUSTRATIONS
@@ -24,13 +25,25 @@ def drawn_as(bins, colour):
 
 @given(awkward_pictures())
 @example(Picture(flat(0, 1, 1)))
-def test_every_picture_can_be_illustrated(picture):
+def test_every_picture_can_be_illustrated(dinov2, picture):
     for name, illustration in ILLUSTRATIONS.items():
         drawing = illustration.draw(picture)
         height, width, channels = drawing.shape
         assert drawing.dtype == np.uint8, name
         assert channels in (3, 4), name
         assert 0 < min(height, width) <= max(height, width) <= 480, name
+
+
+@pytest.mark.parametrize("left", [40, 220])
+def test_attention_lights_up_the_subject_wherever_it_is(dinov2, left):
+    rgb = flat(235, 256, 384)
+    rgb[70:190, left : left + 120] = data.astronaut()[20:260:2, 110:350:2]
+    drawing = draw("attention", rgb)
+    subject, empty = (
+        np.s_[100:220, start + 20 : start + 130] for start in (left * 5 // 4, 325 - left * 5 // 4)
+    )
+    warmth = drawing[..., 0].astype(int) - drawing[..., 2]
+    assert warmth[subject].mean() > warmth[empty].mean() + 40
 
 
 def test_the_diamond_keeps_the_centre_and_dims_the_corners():
