@@ -12,6 +12,8 @@ from retrieval.vision.picture import Floats
 
 REPOSITORY = "facebook/dinov2-small"
 BATCH = 16
+# Its leave-one-out mAP on the whole sets, as `python -m benchmarks.quality` measures it.
+RECORDED = {"wang": 0.935, "caltech101": 0.849, "grocery": 0.608, "kth_tips": 0.848, "mpeg7": 0.742}
 
 METHOD = Method("baseline", "Plain DINOv2", "", {"baseline": 1.0})
 DESCRIPTOR = replace(DESCRIPTORS["dinov2"], name="baseline")

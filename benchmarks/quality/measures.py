@@ -18,6 +18,7 @@ MARKED = 20
 LABELLED_PER_CATEGORY = 5
 MISLABELLED_SHARE = 0.05
 DRAWS = 5
+SMALL_DRAWS = 20
 
 
 class Retrieval(NamedTuple):
@@ -28,6 +29,29 @@ class Retrieval(NamedTuple):
 
 def leave_one_out(data: LabelledSet, method: Method, queries: Ids) -> Retrieval:
     return _summary([_hits(data, id, _ranked(data, method, [id])) for id in queries])
+
+
+def among_forty(data: LabelledSet, method: Method) -> float:
+    """Leave-one-out mAP in collections of forty pictures, of 4 to 20 categories."""
+    maps = []
+    for rng in map(np.random.default_rng, range(SMALL_DRAWS)):
+        labels = rng.permutation(len(data.categories))[: rng.choice([4, 5, 8, 10, 20])]
+        members = [rng.permutation(data.ids[data.labels == label])[: 40 // len(labels)] for label in labels]
+        part = data.select(np.concatenate(members), method)
+        maps.append(leave_one_out(part, method, part.ids).map)
+    return float(np.mean(maps))
+
+
+def place_lone_answers(data: LabelledSet, method: Method) -> Ids:
+    """The place, from 1, of the only picture of the query's category among 149 of a few other categories."""
+    places = []
+    for rng in map(np.random.default_rng, range(5 * SMALL_DRAWS)):
+        own, *others = rng.permutation(len(data.categories))[:15]
+        query, answer = rng.permutation(data.ids[data.labels == own])[:2]
+        crowd = rng.permutation(data.ids[np.isin(data.labels, others)])[:149]
+        part = data.select(np.array([query, answer, *crowd]), method)
+        places.append(_ranked(part, method, [query]).tolist().index(answer) + 1)
+    return np.array(places)
 
 
 def feedback(data: LabelledSet, method: Method, queries: Ids) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -44,6 +45,16 @@ class LabelledSet:
                 matrix = self._described(self.name, name, map(Path.read_bytes, self.paths))
                 self._spaces[name] = ArraySpace(DESCRIPTORS[name], self.ids, self.keys, matrix)
         return {name: self._spaces[name] for name in method.descriptors}
+
+    def select(self, ids: Ids, method: Method) -> "LabelledSet":
+        """These pictures as a collection of their own, for this method. They keep their ids."""
+        part = copy(self)
+        part.ids = ids = np.sort(ids)
+        part._spaces = {
+            name: ArraySpace(space.descriptor, ids, self.keys[ids], space.vectors(ids))
+            for name, space in self.spaces(method).items()
+        }
+        return part
 
     def draw(self, count: int | None) -> Ids:
         """The same random pictures on every run; all of them for None."""

@@ -34,6 +34,15 @@ class Part(Schema):
     share: float
 
 
+class ScoreParts(Schema):
+    """They add up to the score."""
+
+    direct: float
+    unwanted: float
+    neighbours: float
+    keypoints: float
+
+
 class Match(Schema):
     outline: list[tuple[float, float]] = Field(description="In fractions of the picture's width and height.")
     points: int
@@ -46,6 +55,7 @@ class Hit(Schema):
     score: float
     match: Match | None = None
     why: dict[Aspect, Part] | None = None
+    score_parts: ScoreParts | None = None
 
 
 class SearchOut(Schema):

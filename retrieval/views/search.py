@@ -19,7 +19,8 @@ from retrieval.services.search.options import SearchOptions
 from retrieval.transfers import csv_download
 from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors.palette import SWATCHES
-from retrieval.vision.encoders import SIGLIP2
+from retrieval.vision.encoders import DINOV2, SIGLIP2
+from retrieval.vision.illustrations import list_illustrations
 
 from . import match_figure
 from .base import page, page_number, query_values
@@ -111,12 +112,10 @@ def why(request: HttpRequest, collection: Collection, image_id: int) -> HttpResp
     result = examples.from_image(access.get_image(request.user, image_id))
     if loading := render_if_loading(request, asked, asked.in_every_aspect):
         return loading
-    context = {
-        "collection": collection,
-        "search": asked,
-        "result": result,
-        "parts": service.explain_result(asked, image_id),
-    }
-    if match := service.find_match(asked, image_id):
+    reasons = service.explain_result(asked, image_id)
+    context = {"collection": collection, "search": asked, "result": result, "why": reasons}
+    if DINOV2.name in asked.method.descriptors and "attention" in list_illustrations():
+        context["attended"] = [each.image for each in (*asked.like[:1], result) if each.image]
+    if match := reasons.match:
         context |= {"match": match, "figure": match_figure.lay_out(asked.like[match.example], result, match)}
     return render(request, "parts/why.html" if "HX-Request" in request.headers else "why.html", context)

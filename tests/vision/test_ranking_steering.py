@@ -91,7 +91,7 @@ def test_a_region_finds_its_source_though_it_looks_like_another_kind():
 def test_an_explanation_names_the_aspect_in_which_a_picture_matches():
     spaces = world(200)
     query = Query([{"dinov2": example(spaces, 1)["dinov2"], "palette": example(spaces, 2)["palette"]}])
-    same_content, same_colour = explain(query, MIXED, spaces, np.array([1, 2]))
+    same_content, same_colour = (each.aspects for each in explain(query, MIXED, spaces, np.array([1, 2])))
     assert same_content[Aspect.CONTENT].likeness == pytest.approx(1)
     assert same_colour[Aspect.COLOUR].likeness == pytest.approx(1)
     assert same_content[Aspect.CONTENT].share > 0.5 > same_colour[Aspect.CONTENT].share
@@ -106,3 +106,47 @@ def test_unit_vectors_weigh_descriptors_whatever_their_scale():
     vectors = unit_vectors(method, spaces, np.arange(5000))
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-4)
     assert (vectors[:, -6:] ** 2).sum(axis=1).mean() == pytest.approx(0.25, abs=0.03)
+
+
+@pytest.mark.parametrize("method", [PLAIN, RERANKED, MIXED], ids=lambda method: method.name)
+@pytest.mark.parametrize("only", [None, Filter.from_ids(np.arange(0, 1500, 2))], ids=["all", "filtered"])
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda spaces: stored(spaces, 0),
+        lambda spaces: stored(spaces, 0, region=True),
+        lambda spaces: stored(spaces, 0, 10, unlike=[1]),
+        lambda spaces: stored(spaces, unlike=[1], colours=example(spaces, 1)["palette"]),
+    ],
+    ids=["example", "region", "marks", "colours"],
+)
+def test_an_explanation_adds_up_to_the_score_at_any_depth(method, only, ask):
+    spaces = world(1500)
+    ranking = rank(ask(spaces), method, spaces, 700, only)
+    for places in (slice(None), slice(7, 8), slice(650, 651)):
+        found = explain(ask(spaces), method, spaces, ranking.ids[places], only)
+        assert [each.score for each in found] == pytest.approx(ranking.scores[places], abs=1e-5)
+
+
+def test_an_explanation_tells_a_pictures_own_likeness_from_its_neighbours_part():
+    spaces = world(300)
+    plain = rank(stored(spaces, 0), PLAIN, spaces, 100)
+    alone, together = (explain(stored(spaces, 0), each, spaces, plain.ids) for each in (PLAIN, RERANKED))
+    assert [each.direct for each in together] == pytest.approx(plain.scores, abs=1e-5)
+    assert {each.neighbours for each in alone} == {0}
+    assert min(each.neighbours for each in together) < 0 < max(each.neighbours for each in together)
+
+
+@both
+@pytest.mark.parametrize("asked", ["colours", "text"])
+def test_less_like_this_steers_a_search_by_colours_or_words(captioned, method, asked):
+    spaces, text = captioned
+    wish = {asked: {"colours": np.full(6, 0.5, np.float32), "text": text}[asked]}
+    before = rank(Query(**wish), method, spaces, 30).ids
+    kind = np.bincount(before % 10).argmax()
+    marked, *alike = before[before % 10 == kind]
+    query = stored(spaces, unlike=[marked], **wish)
+    after = rank(query, method, spaces, 30).ids
+    assert kind not in after % 10
+    assert np.isin(before[before % 10 != kind], after).mean() > 0.8
+    assert all(each.unwanted < 0 for each in explain(query, method, spaces, np.array(alike)))

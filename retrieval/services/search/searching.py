@@ -20,10 +20,10 @@ from retrieval.vision.descriptor import Aspect
 from retrieval.vision.descriptors import palette
 from retrieval.vision.encoders import SIGLIP2, encode_text
 from retrieval.vision.features import KEYPOINTS
-from retrieval.vision.matching import MATCHED_EXAMPLES, Confirmed, Matcher
+from retrieval.vision.matching import CONFIRMED_SCORE, MATCHED_EXAMPLES, Confirmed, Matcher
 from retrieval.vision.method import Method
 from retrieval.vision.methods import with_sliders
-from retrieval.vision.ranking import Filter, Part, Query, Ranking, Space
+from retrieval.vision.ranking import Explanation, Filter, Part, Query, Ranking, Space
 
 from . import choice, examples
 from .examples import Example
@@ -66,8 +66,9 @@ class Search:
     @property
     def descriptors(self) -> list[str]:
         """The descriptors whose indexes it needs."""
+        pictures = bool(self.like or self.unlike)
         return ranking.list_descriptors(
-            self.method, examples=bool(self.like), text=bool(self.text), colours=bool(self.options.palette)
+            self.method, examples=pictures, text=bool(self.text), colours=bool(self.options.palette)
         )
 
     @property
@@ -108,12 +109,17 @@ class Hit:
     # How many copies of it were folded away.
     copies: int = 0
     match: Confirmed | None = None
-    why: dict[Aspect, Part] | None = None
+    why: Explanation | None = None
 
     def as_json(self) -> dict[str, Any]:
-        why = {"why": {aspect: part._asdict() for aspect, part in self.why.items()}} if self.why else {}
         found = {"id": self.id, "name": self.name, "category": self.category, "score": self.score}
-        return found | ({"match": self.match.as_json()} if self.match else {}) | why
+        return found | ({"match": self.match.as_json()} if self.match else {}) | self._explain()
+
+    def _explain(self) -> dict[str, Any]:
+        if not self.why:
+            return {}
+        aspects = {aspect: part._asdict() for aspect, part in self.why.aspects.items()}
+        return {"why": aspects, "score_parts": self.why.split_score(self.score)}
 
 
 @dataclass
@@ -133,6 +139,18 @@ class Results:
         return write_csv(fields, ([getattr(hit, key) for key in fields] for hit in self.hits))
 
 
+@dataclass
+class Why:
+    """The reasons for one result."""
+
+    # How alike it is in every aspect, with its share in the match, and whether the search weighed it.
+    aspects: list[tuple[Aspect, Part, bool]]
+    match: Confirmed | None
+    # Its score, and the parts that add up to that in hundredths. None where no vectors are compared.
+    score: float | None = None
+    parts: dict[str, float] | None = None
+
+
 def run_search(search: Search) -> Results:
     """The page of results that the options ask for. Waits for any index that has to be loaded.
 
@@ -141,7 +159,7 @@ def run_search(search: Search) -> Results:
     options = search.options
     spaces = index.get_spaces(search.collection, search.descriptors)
     query = _build_query(search, spaces)
-    only = make_filter(options.images(search.collection)) if options.narrows else None
+    only = _make_filter(search)
     matcher = _build_matcher(search, query, spaces, only) if search.confirms else None
     rank: Callable[[int], Ranking] = partial(ranking.rank, query, search.method, spaces, only=only)
     if matcher:
@@ -155,8 +173,8 @@ def run_search(search: Search) -> Results:
     if options.explain and spaces:
         # A confirmed picture may still wait for its vectors.
         held = [hit for hit in hits if all(space.holds(np.array([hit.id])) for space in spaces.values())]
-        parts = ranking.explain(query, search.method, spaces, np.array([hit.id for hit in held], np.int64))
-        for hit, why in zip(held, parts, strict=True):
+        ids = np.array([hit.id for hit in held], np.int64)
+        for hit, why in zip(held, ranking.explain(query, search.method, spaces, ids, only), strict=True):
             hit.why = why
     return Results(search.method, hits, more and end < limits.RESULTS, len(confirmed))
 
@@ -168,27 +186,41 @@ def pick_samples(collection: Collection, count: int = 30) -> list[Image]:
     return list(Image.objects.filter(id__in=spread[:: len(spread) // count or 1][:count]))
 
 
-def find_match(search: Search, image_id: int) -> Confirmed | None:
+def _find_match(search: Search, image_id: int) -> Confirmed | None:
     """How the search confirms this picture, if it does."""
     if not search.confirms:
         return None
     spaces = index.get_spaces(search.collection, search.descriptors)
-    only = make_filter(search.options.images(search.collection)) if search.options.narrows else None
+    only = _make_filter(search)
     return _build_matcher(search, _build_query(search, spaces), spaces, only).confirmed.get(image_id)
 
 
-def explain_result(search: Search, image_id: int) -> list[tuple[Aspect, Part, bool]]:
-    """How alike a result is in every aspect, its share in the match, and whether the search weighed it."""
-    weighed, every = (_explain(each, np.array([image_id])) for each in (search, search.in_every_aspect))
-    merged = {aspect: Part(part.likeness, 0) for aspect, part in every.items()} | weighed
-    return [(aspect, merged[aspect], aspect in weighed) for aspect in Aspect if aspect in merged]
+def explain_result(search: Search, image_id: int) -> Why:
+    """How the search comes to this picture's score."""
+    match = _find_match(search, image_id)
+    own = _explain(search, search.method, image_id)
+    wide = search.in_every_aspect
+    every = _explain(wide, replace(wide.method, rerank=False), image_id)
+    weighed = own.aspects if own else {}
+    merged = {
+        aspect: Part(part.likeness, 0) for aspect, part in (every.aspects if every else {}).items()
+    } | weighed
+    aspects = [(aspect, merged[aspect], aspect in weighed) for aspect in Aspect if aspect in merged]
+    if not own:
+        return Why(aspects, match)
+    score = round(match.score if match else min(own.score, CONFIRMED_SCORE if search.confirms else 1), 6)
+    return Why(aspects, match, score, own.split_score(score, digits=2))
 
 
-def _explain(search: Search, ids: ranking.Ids) -> dict[Aspect, Part]:
-    spaces = index.get_spaces(search.collection, search.descriptors)
+def _explain(search: Search, method: Method, image_id: int) -> Explanation | None:
+    spaces, ids = index.get_spaces(search.collection, search.descriptors), np.array([image_id])
     query = _build_query(search, spaces)
     held = spaces and all(space.holds(ids).all() for space in spaces.values())
-    return ranking.explain(query, search.method, spaces, ids)[0] if held else {}
+    return ranking.explain(query, method, spaces, ids, _make_filter(search))[0] if held else None
+
+
+def _make_filter(search: Search) -> Filter | None:
+    return make_filter(search.options.images(search.collection)) if search.options.narrows else None
 
 
 def _build_query(search: Search, spaces: Mapping[str, Space]) -> Query:
@@ -198,7 +230,7 @@ def _build_query(search: Search, spaces: Mapping[str, Space]) -> Query:
         model = space.descriptor.model
         if model and not len(space.ids) and (error := search.models[model].error):
             raise ModelUnavailableError(error)
-    compared = {name: spaces[name] for name in search.method.descriptors if search.like}
+    compared = {name: spaces[name] for name in search.method.descriptors if search.like or search.unlike}
     vectors = partial(examples.get_vectors, collection=search.collection, spaces=compared)
     # The source of a box stays in the results: finding it there shows that the search works.
     own = [each.image.pk for each in (*search.like[bool(options.box) :], *search.unlike) if each.image]

@@ -1,7 +1,7 @@
 """From a query and a collection's vectors to an ordered list of pictures."""
 
 from .embedding import unit_vectors
-from .explanation import Part, explain
+from .explanation import Explanation, Part, explain
 from .fusion import list_descriptors
 from .ids import Ids, Keys
 from .query import Filter, Query, Ranking
@@ -10,6 +10,7 @@ from .space import ArraySpace, Space
 
 __all__ = [
     "ArraySpace",
+    "Explanation",
     "Filter",
     "Ids",
     "Keys",

@@ -19,43 +19,49 @@ GRAPH_NEIGHBOURS = 20
 # An edge weighs 1/e as much for each such fall in cosine, and half as much at this rank.
 COSINE_SCALE = 0.15
 HALF_RANK = 3
-# What is left of relevance after each step along the graph.
-DAMPING = 0.9
-STEPS = 16
+STEPS = 30
 
 
-def edges(vectors: Floats, count: int, *, total: float | None = None) -> "csr_array":
-    """Weighted edges from each picture to its neighbours, if need be scaled to add up to `total`."""
+def edges(vectors: Floats, count: int, *, total: float | None = None, mutual: bool = False) -> "csr_array":
+    """Weighted edges from each picture to its neighbours, if need be scaled to add up to `total`.
+
+    `mutual` also weighs an edge by its rank as seen from the other end. It is for a few vectors only.
+    """
     from scipy.sparse import csr_array
 
     size, count = len(vectors), min(count, len(vectors) - 1)
     cosines, rows = neighbours(vectors, count)
-    weights = np.exp((cosines - 1) / COSINE_SCALE) / (1 + np.arange(count, dtype=np.float32) / HALF_RANK)
+    ranks = np.arange(count, dtype=np.float32)
+    weights = np.exp((cosines - 1) / COSINE_SCALE) / (1 + ranks / HALF_RANK)
+    if mutual:
+        own, table = np.arange(size)[:, None], np.full((size, size), 2 * count, np.float32)
+        table[own, rows] = ranks
+        weights /= 1 + table[rows, own] / HALF_RANK
     if total is not None:
         weights *= total / weights.sum(axis=1, keepdims=True)
     return csr_array((weights.ravel(), rows.ravel(), np.arange(size + 1) * count), shape=(size, size))
 
 
-def smooth(vectors: Floats) -> Floats:
+def smooth(vectors: Floats, count: int = SMOOTHING_NEIGHBOURS, *, mutual: bool = False) -> Floats:
     """Draw each of two or more vectors towards its neighbours, which cancels what is peculiar to it."""
-    pulls = edges(vectors, SMOOTHING_NEIGHBOURS, total=SMOOTHING_PULL)
+    pulls = edges(vectors, count, total=SMOOTHING_PULL, mutual=mutual)
     for _ in range(SMOOTHING_ROUNDS):
         vectors = unit(vectors + pulls @ vectors)
     return vectors
 
 
-def graph(vectors: Floats) -> "csr_array":
+def graph(vectors: Floats, count: int = GRAPH_NEIGHBOURS) -> "csr_array":
     """The symmetric neighbourhood graph, with each edge divided by the root of both ends' degrees."""
-    directed = edges(vectors, GRAPH_NEIGHBOURS)
+    directed = edges(vectors, count)
     both = directed + directed.T
     scale = both.sum(axis=1) ** -0.5
     both.data *= np.repeat(scale, np.diff(both.indptr)) * scale[both.indices]
     return both
 
 
-def spread(links: "csr_array", seeds: Floats) -> Floats:
-    """How much of each column of `seeds` reaches each picture."""
+def spread(links: "csr_array", seeds: Floats, damping: float) -> Floats:
+    """How much of `seeds` reaches each picture, if each step along the graph leaves `damping` of it."""
     reached = seeds
     for _ in range(STEPS):
-        reached = seeds + DAMPING * (links @ reached)
+        reached = seeds + damping * (links @ reached)
     return reached

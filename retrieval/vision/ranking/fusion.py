@@ -24,6 +24,8 @@ TEXT_GAP = 0.8
 MAIN_EXAMPLE_REACH = 4
 # The examples' share in an expanded query.
 EXAMPLE_SHARE = 0.25
+# Beside words or colours, a picture is pushed away the harder, the nearer than this it is to an unwanted one.
+UNWANTED_REACH = 0.85
 
 
 def list_descriptors(method: Method, *, examples: bool, text: bool, colours: bool) -> list[str]:
@@ -37,7 +39,8 @@ class Term:
 
     space: Space
     weight: float
-    # Standardised vectors: the first `liked` are wanted, the others are not.
+    # Standardised vectors: the first `liked` are wanted, the others are not. With none wanted, the term is
+    # the distance from the nearest unwanted one.
     examples: Floats
     liked: int
     # The distance of a perfect match.
@@ -47,8 +50,8 @@ class Term:
         """(m,) distances of stored vectors."""
         vectors = self.space.statistics.standardise(vectors)
         distances = self.space.descriptor.distance(self.examples, vectors) - self.gap
-        if len(distances) == 1:
-            return distances[0]
+        if len(distances) == 1 or not self.liked:
+            return distances.min(axis=0)
         nearest = distances[: self.liked].min(axis=0)
         distance = (nearest + distances[: self.liked].mean(axis=0)) / 2
         if self.liked < len(distances):
@@ -83,8 +86,7 @@ class Term:
 def build_terms(query: Query, method: Method, spaces: Mapping[str, Space]) -> list[Term]:
     """A term for each of the method's descriptors, one for words and one for colours."""
     terms = []
-    if query.like:
-        examples = [*query.like, *query.unlike]
+    if examples := [*query.like, *query.unlike]:
         total = sum(method.weights.values())
         for name in method.descriptors:
             vectors = spaces[name].statistics.standardise(stack_examples(examples, name))
@@ -93,9 +95,9 @@ def build_terms(query: Query, method: Method, spaces: Mapping[str, Space]) -> li
         terms.append(Term(spaces[TEXT_SPACE], TEXT_WEIGHT, query.text[None], 1, TEXT_GAP))
     if query.colours is not None:
         terms.append(Term(spaces[COLOUR_SPACE], COLOUR_WEIGHT, query.colours[None], 1))
-    if not terms:
+    if not any(term.liked for term in terms):
         raise ValueError("A query needs an example, words or colours.")
-    return terms
+    return sorted(terms, key=lambda term: not term.liked)
 
 
 def stack_examples(examples: Sequence[Example], name: str) -> Floats:
@@ -106,11 +108,11 @@ class Fused:
     """The terms' weighted sum, scaled so that a copy is at 0 and a typical picture at 1.
 
     A sum of z-scores differs only by a constant from a sum of distances divided by their
-    deviations, and the latter keeps a copy at 0.
+    deviations, and the latter keeps a copy at 0. Terms that want nothing are summed and scaled apart.
     """
 
     def __init__(self, terms: list[Term], fusion: Fusion, *, scan: bool) -> None:
-        self.terms = terms
+        self.terms, self.fusion = terms, fusion
         self._scans = [term.space.scan(term.measure) for term in terms] if scan else None
         if self._scans is None:
             sampled = [term.measure(term.space.statistics.vectors) for term in terms]
@@ -122,7 +124,9 @@ class Fused:
         factors = np.array([term.weight for term in terms])
         if fusion is Fusion.CALIBRATED:
             factors /= self.deviations
-        self.factors = (factors / (factors @ self.means)).astype(np.float32)
+        self.wanted = np.array([term.liked > 0 for term in terms])
+        typical = np.bincount(self.wanted, factors * self.means)[self.wanted.astype(int)]
+        self.factors = (factors / typical).astype(np.float32)
 
     def term_distances(self, ids: Ids) -> Floats:
         """(terms, pictures) distances, before weighting."""
@@ -132,7 +136,11 @@ class Fused:
         return np.array([found[term.space.rows(ids)] for term, found in pairs])
 
     def distances(self, ids: Ids) -> Floats:
-        return (self.factors[:, None] * self.term_distances(ids)).sum(axis=0)
+        weighted = self.factors[:, None] * self.term_distances(ids)
+        if self.wanted.all():
+            return weighted.sum(axis=0)
+        push = np.maximum(UNWANTED_REACH / (weighted[~self.wanted].sum(axis=0) + 0.01) - 1, 0)
+        return weighted[self.wanted].sum(axis=0) + push
 
 
 def to_scores(distances: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..picture import Floats
 from .fusion import Fused, Term
-from .ids import Ids, among, smallest
+from .ids import Ids, Keys, among, smallest
 from .query import Filter
 from .space import Space
 
@@ -31,7 +31,7 @@ class Pool:
         # A narrow filter is applied here, once. A broad one is kept, to be asked about candidates.
         self._broad, self._share = None, 0.0
         if only and len(self._ids) > CHECKING_COST:
-            self._share = float(only.allows(self._lead.statistics.ids[:FILTER_SAMPLE]).mean())
+            self._share = float(only.allows(self._lead.statistics.drawn[:FILTER_SAMPLE]).mean())
         if self._share**2 * len(self._ids) > CHECKING_COST:
             self._broad = only
         elif only:
@@ -41,9 +41,8 @@ class Pool:
         # Under a broad filter, this is only an upper bound.
         self.size = len(self._ids) - len(self._excluded)
         # Indexes can choose the candidates only where their spaces carry most of the weight.
-        self.scanned = (
-            exact or sum(term.weight * (1 if term.space.approximate else -1) for term in terms) <= 0
-        )
+        indexed = sum(term.weight * (1 if term.space.approximate else -1) for term in terms if term.liked)
+        self.scanned = exact or indexed <= 0
 
     def nearest(self, fused: Fused, count: int, depth: int, skip: Ids | None = None) -> tuple[Ids, Floats]:
         """The `count` nearest pictures that are not in `skip`, with their distances.
@@ -56,11 +55,14 @@ class Pool:
         for found in self._find_tiers(fused, depth + len(skip), count + len(skip)):
             fresh = ~np.isin(found, np.concatenate([skip, ids]))
             tier, measured = found[fresh], fused.distances(found)[fresh]
-            order = smallest(measured, self._lead.keys[self._lead.rows(found)][fresh], count - len(ids))
+            order = smallest(measured, self.get_keys(found)[fresh], count - len(ids))
             ids, distances = np.concatenate([ids, tier[order]]), np.concatenate([distances, measured[order]])
             if len(ids) >= count:
                 break
         return ids, distances
+
+    def get_keys(self, ids: Ids) -> Keys:
+        return self._lead.keys[self._lead.rows(ids)]
 
     def _find_tiers(self, fused: Fused, depth: int, count: int) -> Iterator[Ids]:
         """Ever larger sets of candidates. The last is sure to hold the `count` nearest."""
@@ -68,7 +70,7 @@ class Pool:
             found = [
                 self._find_allowed(partial(_ask_index, term.space, probe), depth)
                 for term in fused.terms
-                if term.space.approximate
+                if term.space.approximate and term.liked
                 for probe in term.list_probes()
             ]
             yield np.unique(np.concatenate(found))
@@ -87,7 +89,7 @@ class Pool:
         return find(count, self._list_allowed(self._broad))
 
     def _scan(self, fused: Fused, count: int, ids: Ids) -> Ids:
-        return ids[smallest(fused.distances(ids), self._lead.keys[self._lead.rows(ids)], count)]
+        return ids[smallest(fused.distances(ids), self.get_keys(ids), count)]
 
     def _list_allowed(self, only: Filter) -> Ids:
         allowed = only.list_ids()

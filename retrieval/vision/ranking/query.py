@@ -32,6 +32,9 @@ class Query:
     def examples_only(self) -> bool:
         return self.text is None and self.colours is None
 
+    def is_reranked(self, method: Method) -> bool:
+        return method.rerank and self.examples_only
+
     def fusion(self, method: Method) -> Fusion:
         """Words and colours have scales of their own, so they are always calibrated."""
         return method.fusion if self.examples_only else Fusion.CALIBRATED

@@ -8,7 +8,7 @@ from ..method import Method
 from .fusion import Fused, build_terms, list_descriptors, to_scores
 from .pool import Pool
 from .query import Filter, Query, Ranking
-from .reranking import rerank
+from .reranking import Reranked
 from .space import Space
 
 # How deep indexes are first asked, where nothing is re-ranked.
@@ -25,7 +25,10 @@ def rank(
     """
     nothing = Ranking(np.empty(0, np.int64), np.empty(0, np.float32))
     names = list_descriptors(
-        method, examples=bool(query.like), text=query.text is not None, colours=query.colours is not None
+        method,
+        examples=bool(query.like or query.unlike),
+        text=query.text is not None,
+        colours=query.colours is not None,
     )
     if any(not len(spaces[name].ids) for name in names):
         return nothing
@@ -35,8 +38,9 @@ def rank(
         return nothing
     count = pool.size if count is None else min(count, pool.size)
     direct = Fused(terms, query.fusion(method), scan=pool.scanned)
-    if method.rerank and query.examples_only:
-        ids, distances = rerank(query, method, spaces, pool, direct, count)
+    if query.is_reranked(method):
+        ids, distances = Reranked(query, method, spaces, pool, direct).nearest(count)
     else:
         ids, distances = pool.nearest(direct, count, FIRST_DEPTH)
+    # An index can overlook a picture until a later tier, where it gets the score of the one before it.
     return Ranking(ids, np.minimum.accumulate(to_scores(distances)))

@@ -10,7 +10,7 @@ import numpy as np
 from ..descriptor import Descriptor
 from ..picture import Floats
 from .ids import Ids, Keys, Mask, among, smallest
-from .statistics import SAMPLE_SIZE, Statistics
+from .statistics import Statistics
 
 BLOCK_ROWS = 4096
 
@@ -62,8 +62,7 @@ class Space(ABC):
 
     @cached_property
     def statistics(self) -> Statistics:
-        rows = smallest(self.keys, self.keys, SAMPLE_SIZE)
-        return Statistics(self.descriptor, self.ids[rows], self.keys[rows], self.vectors(self.ids[rows]))
+        return Statistics.draw(self.descriptor, self.ids, self.keys, self.vectors)
 
 
 class ArraySpace(Space):

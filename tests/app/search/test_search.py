@@ -118,6 +118,23 @@ def test_picked_colours_need_no_picture(album, api):
     assert found(api, palette=["1e2d4b:90", "ffffff:5"])[0]["category"] == "rocket"
 
 
+def test_less_like_this_steers_picked_colours(album, api):
+    results = found(api, palette=["1e2d4b:90", "ffffff:5"], unlike_id=ids(album, "rocket/1"), explain=True)
+    assert results[0]["category"] != "rocket"
+    assert all(each["score_parts"]["unwanted"] < 0 for each in results if each["category"] == "rocket")
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "classic"}, {"category": "coffee"}])
+def test_why_adds_up_to_the_score_that_was_shown(album, api, viewer, options):
+    [cat] = ids(album, "cat/1")
+    for result in found(api, image_id=cat, explain=True, **options):
+        assert sum(result["score_parts"].values()) == pytest.approx(result["score"])
+        assert "match" in result or result["score"] == 0.9 or not result["score_parts"]["keypoints"]
+        page = viewer.get(f"/c/album/search/why/{result['id']}/", {"like": cat, **options}).text
+        *parts, score = re.findall(r'class="number">(?:<strong>)?([-+]?\d\.\d\d)<', page)
+        assert score == f"{result['score']:.2f}" == f"{sum(map(float, parts)):.2f}"
+
+
 def test_copies_fold_into_one_result(album, api):
     smaller = decoding.encode_jpeg(decoding.decode(photograph("rocket", 1), 256))
     add(album, {"same.jpg": photograph("rocket", 1), "smaller.jpg": smaller})
