@@ -19,7 +19,7 @@ def attention(picture: Picture) -> Pixels:
     shares = map_attention(picture.rgb)
     left, top = (round(side * (1 - CROP) / 2) for side in (width, height))
     # A stray patch can draw many times the attention of any other, so the strongest few are clipped.
-    strengths = cv2.convertScaleAbs(shares, alpha=255 / np.percentile(shares, 95)).astype(np.uint8)
+    strengths = cv2.convertScaleAbs(shares, alpha=float(255 / np.percentile(shares, 95))).astype(np.uint8)
     strengths = resize(strengths, width - 2 * left, height - 2 * top, cv2.INTER_CUBIC)
     heat = cv2.applyColorMap(np.pad(strengths, ((top, top), (left, left))), cv2.COLORMAP_INFERNO)[..., ::-1]
     grey = resize(picture.rgb, width, height, cv2.INTER_CUBIC).mean(axis=2, keepdims=True)
