@@ -85,6 +85,24 @@ def test_a_pasted_picture_is_searched_for_and_steered_and_back_returns(page, thi
     expect(page.locator(".rank").first).to_have_text("41")
 
 
+def test_a_confirmed_match_is_outlined_on_its_picture_and_a_stranger_gets_a_no(page, things, tmp_path):
+    page.goto("/c/things/search/")
+    page.evaluate(PASTE, base64.b64encode(photograph("coffee", 10)).decode())
+    page.get_by_role("link", name=re.compile(r"\d+ confirmed")).click()
+    page.wait_for_url(re.compile("confirmed=on"))
+    assert set(result_categories(page)) == {"coffee"}
+    first = page.locator(".tile").first
+    expect(first).to_contain_text("Confirmed")
+    assert first.locator(".matched").bounding_box() == first.locator("img").bounding_box()
+    first.locator(".score").click()
+    expect(page.get_by_role("img", name="matching points")).to_be_visible()
+    inspect(page, "why-confirmed")
+    drop(page, write_folder(tmp_path, {"query.png": noise(1)}) / "query.png")
+    expect(page.get_by_role("heading", name="No confirmed match")).to_be_visible()
+    page.get_by_role("link", name="Show similar pictures").click()
+    expect(page.locator(".results .tile")).to_have_count(40)
+
+
 def test_methods_sliders_and_colours_apply_as_they_are_chosen(page, things):
     page.goto("/c/things/search/")
     page.locator(".picture").first.click()
