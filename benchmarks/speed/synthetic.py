@@ -4,7 +4,7 @@ A learned vector is a real one plus 0.6 times the difference of two others drawn
 length. A hand-made vector, like the small picture, is 70% of that real one and 30% of another.
 
 Keypoints are drawn at random from all the real ones, with a sixteenth of their bits flipped, and put in
-random places. Four pictures in a row share every third point, so that each has three matches to confirm.
+random places. Four pictures in a row share a miniature and every third point, so each has three matches.
 
 The kind "auto" has keypoints and DINOv2's vectors only, "words" SigLIP 2's too, and "whole" has files and
 every default descriptor.
@@ -44,7 +44,7 @@ from retrieval.vision.descriptor import Descriptor
 from retrieval.vision.encoders import SIGLIP2
 from retrieval.vision.features import KEYPOINTS
 from retrieval.vision.keypoints import Keypoints
-from retrieval.vision.keypoints.extraction import STORED_POINTS
+from retrieval.vision.keypoints.extraction import STORED_MINIATURE, STORED_POINTS
 from retrieval.vision.picture import Floats, Picture, Pixels
 
 CATEGORIES = 1000
@@ -114,13 +114,17 @@ def make(real: Real, size: int, kind: str) -> None:
 
 
 def draw_keypoints(real: np.ndarray, chance: np.random.Generator) -> Iterator[Keypoints]:
+    shape = 100, 4, STORED_POINTS
+    places = chance.integers(2**16, size=(*shape, 2), dtype=np.uint16)
+    noise = np.bitwise_and.reduce(chance.integers(2**64, size=(4, *shape, 2), dtype=np.uint64))
     while True:
-        groups = real.take(chance.integers(len(real), size=(100, 4, STORED_POINTS)))
-        groups["place"] = chance.integers(2**16, size=groups["place"].shape, dtype=np.uint16)
+        groups = real.take(chance.integers(len(real), size=shape))
+        groups["place"] = places
         groups[:, 1:, ::3] = groups[:, :1, ::3]
-        noise = chance.integers(2**64, size=(4, *groups["code"].shape), dtype=np.uint64)
-        groups["code"] ^= np.bitwise_and.reduce(noise)
-        yield from (Keypoints(384, 288, points) for points in groups.reshape(-1, STORED_POINTS))
+        groups["code"] ^= noise
+        for group in groups:
+            miniature = chance.integers(256, size=(STORED_MINIATURE,) * 2, dtype=np.uint8)
+            yield from (Keypoints(384, 288, points, miniature) for points in group)
 
 
 def _mixed(real: Floats, *, learned: bool) -> Floats:
