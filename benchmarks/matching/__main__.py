@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 from platformdirs import user_cache_path
 
-from retrieval.vision.keypoints import confirm
+from retrieval.vision import metrics
+from retrieval.vision.keypoints import confirm, points_to_index
 from retrieval.vision.methods import AUTO_CHOICES, CLASSIC, all_methods
-from retrieval.vision.metrics import average_precision
 
 from ..quality.__main__ import SETS, Row, show
 from . import overlays, sets
@@ -64,6 +64,8 @@ def measure(task: sets.Task, features: Features, count: int | None, baselines: b
     if baselines:
         runs["Plain DINOv2"] = collection.rank_by_plain_dinov2(queries)
         runs["Exhaustive RootSIFT"] = collection.rank_by_rootsift(queries)
+    else:
+        runs["`auto`, indexing as few points as of a million"] = _search_thinned(collection, queries)
     for title, run in runs.items():
         results = list(zip(right, run, strict=True))
         hits = [wanted[result.ids] for wanted, result in results if wanted.any()]
@@ -103,6 +105,15 @@ def measure_overlays(data: Path, features: Features) -> Iterator[Row]:
         wrong = [bool(confirm(queries[a], stored[b])) for a, b in permutations(range(OVERLAID), 2)]
         found = sum(bool(confirm(*pair)) for pair in zip(queries, originals, strict=True))
         yield [name, f"{sum(wrong)} of {len(wrong)}", "" if name == "form" else f"{found} of {OVERLAID}"]
+
+
+def _search_thinned(collection: Collection, queries: list[bytes]) -> Iterator[Result]:
+    collection.limit_index(points_to_index(1_000_000))
+    yield from map(partial(collection.search, AUTO), queries)
+
+
+def average_precision(hits: metrics.Hits) -> float:
+    return metrics.average_precision(hits, int(hits.sum()))
 
 
 def _draw(size: int, count: int | None) -> list[int]:

@@ -35,6 +35,9 @@ class Collection:
         self._index = KeypointIndex.build(enumerate(self.stored))
         self._spaces: dict[str, ArraySpace] = {}
 
+    def limit_index(self, points: int) -> None:
+        self._index = KeypointIndex.build(enumerate(self.stored), points)
+
     def vote(self, query: Keypoints) -> Votes:
         return keypoints.vote(query, [(self._index, None)])
 

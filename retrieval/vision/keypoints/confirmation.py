@@ -15,15 +15,16 @@ FEWEST_POINTS = 6
 # A fit with this many points is not also tried in the mirror.
 PLENTY = 40
 # Of the overlap's points, in the picture that has fewer there.
-LEAST_SHARE = 0.06
+LEAST_SHARE = 0.03
 # Of the miniatures' correlation plus a bonus for that share.
 LEAST_AGREEMENT = 0.65
 # Codes that differ in so few bits come from the same pixels.
-SAME_PIXELS = 2
+SAME_PIXELS = 1
 # The share of points that may then lie far from any match.
-GAPS = 0.35
-# The same for pages, by how many bits the closest codes differ: from 0.15 at 3 bits to 0.35 at 8.
-GAPS_IN_PAGES = (3, 8), (0.15, 0.35)
+GAPS = 0.3
+# The same for two pages, interpolated: the bits by which the closest codes differ, and the share for each.
+GAPS_IN_PAGES = (4, 7, 10), (0.13, 0.2, 0.38)
+PAGE_POINTS = 24
 # What is asked of an object that two different scenes share.
 OBJECT_POINTS, OBJECT_COVER, OBJECT_AGREEMENT = 15, 0.08, 0.8
 
@@ -100,23 +101,27 @@ def _agree_throughout(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Ov
         return False
     less, more = sorted([_measure_cover(query, overlap.in_query), _measure_cover(stored, overlap.in_stored)])
     coincide = less > 0.6
+    inside = more > 0.85 and not coincide
     # Another background changes the miniature, so where one picture lies in the other, points make up for it.
-    bonus = 0.75 * min(share, 0.4 if more > 0.85 and not coincide else 0.1)
-    doubt = 0.025 * max(0, 2 * FEWEST_POINTS - points) + 0.3 * max(0, 0.7 - more)
+    bonus = min(0.07 + 0.6 * share, 0.3) if inside else min(0.5 * share, 0.05)
+    doubt = 0.03 * max(0, 2 * FEWEST_POINTS - points) + 0.3 * max(0, 0.7 - more)
     if correlate_miniatures(query, stored, fit, overlap.in_stored) + bonus - doubt < LEAST_AGREEMENT:
         return False
-    # A template matches very well in places, and not at all in between. Something that was only added,
-    # such as a caption, leaves gaps in one picture alone.
     closest = np.percentile(fit.distances, 20)
-    if coincide and _is_page(query) and _is_page(stored):
-        allowed, counted = np.interp(closest, *GAPS_IN_PAGES), fit.distances <= 2 * closest + 5
+    if not inside and _is_page(query) and _is_page(stored):
+        if points < PAGE_POINTS and share < 0.4:
+            return False
+        allowed = np.interp(closest, *GAPS_IN_PAGES)
     elif coincide and closest <= SAME_PIXELS:
-        allowed, counted = GAPS, np.ones(points, bool)
+        allowed = GAPS
     else:
         return True
+    # A template matches very well in places, and not at all in between. Something that was only added,
+    # such as a caption, leaves gaps in one picture alone.
+    close = fit.distances <= 2 * closest + 5
     return (
-        measure_gaps(theirs, stored.pixels[fit.stored_rows[counted]], overlap.in_stored) <= allowed
-        or measure_gaps(ours, query.pixels[fit.query_rows[counted]], overlap.in_query) <= allowed
+        measure_gaps(theirs, stored.pixels[fit.stored_rows[close]], overlap.in_stored) <= allowed
+        or measure_gaps(ours, query.pixels[fit.query_rows[close]], overlap.in_query) <= allowed
     )
 
 

@@ -37,13 +37,9 @@ class Fit(NamedTuple):
 
 def find_fit(query: Keypoints, stored: Keypoints) -> Fit | None:
     """Grows the largest group of like points that agree on place, size and angle."""
-    import faiss
-
     if min(len(query), len(stored)) < FEWEST_SEEDS:
         return None
-    distances, nearest = faiss.knn_hamming(
-        stored.codes.view(np.uint8), query.codes.view(np.uint8), NEIGHBOURS
-    )
+    distances, nearest = _find_nearest(stored, query)
     seeds = np.argsort(distances[:, 0] - RATIO * distances[:, -1], kind="stable")[:SEEDS]
     seeds = seeds[distances[seeds, 0] <= FARTHEST]
     seeds = seeds[_find_largest_group(query, stored, nearest[seeds, 0], seeds)]
@@ -71,6 +67,18 @@ def project(homography: np.ndarray, places: np.ndarray) -> Floats:
     return np.asarray(
         cv2.perspectiveTransform(np.asarray(places, np.float32)[None], homography)[0], np.float32
     )
+
+
+def _find_nearest(points: Keypoints, among: Keypoints) -> tuple[NDArray[np.int32], Rows]:
+    import faiss
+
+    # Waiting for more threads can take longer than the work. The setting is this thread's own.
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        return faiss.knn_hamming(points.codes.view(np.uint8), among.codes.view(np.uint8), NEIGHBOURS)
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def _as_complex(places: Floats) -> NDArray[np.complex64]:
