@@ -1,22 +1,21 @@
 """Copy detection beside pHash: python -m benchmarks.duplicates DATA_FOLDER
 
-Each set becomes a collection of its pictures and an edited copy of every second one. A pair counts
+Each set becomes a collection of its pictures and one edited copy of each. A pair counts
 as right if it is an original and its copy. Pairs that come from two originals with the same pixels, as
 they are or mirrored, are left out. Strict precision counts every other pair as a mistake. Judged
 precision also leaves out the pairs from one category of caltech101 or mpeg7, which were gathered and
 drawn in ways that let copies in. The true figure lies between the two.
 The thresholds were chosen on the first 280 pictures of each set's even-numbered categories, and on
 the odd-numbered ones of kth_tips and mpeg7. Those are left out, unless --tuning asks for them.
-Two rules for drawings were set after seeing the mistakes on the rest of mpeg7, so its row is no fair test.
+Last, all the sets are scanned as one collection.
 """
 
 import argparse
-import hashlib
+import io
 import time
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, combinations, product
+from itertools import chain, combinations, cycle, product
 from pathlib import Path
 from random import Random
 
@@ -27,70 +26,68 @@ from PIL import Image
 from rich.console import Console
 from rich.table import Table
 
-from retrieval.vision.copies import choose_method, find_copies
-from retrieval.vision.copies.candidates import SPARE_LOOKS
+from retrieval.vision.copies import find_copies
 from retrieval.vision.decoding import decode, encode_jpeg
 from retrieval.vision.descriptors import DESCRIPTORS
-from retrieval.vision.encoders import MODELS
+from retrieval.vision.keypoints import KeypointIndex, Keypoints, extract, vote
+from retrieval.vision.methods import CLASSIC
 from retrieval.vision.picture import Floats, Picture
 from retrieval.vision.ranking import ArraySpace
 
-from .edits import EDITS
+from .edits import EDITS, REFRAMINGS, Edit
 from .redundancy import count_verdicts
 
 SETS = ("wang", "caltech101", "grocery", "kth_tips", "mpeg7", "camera")
 PHOTOGRAPHS = SETS[:3]
 HOLDING_COPIES = ("caltech101", "mpeg7")
-PHASH_BITS = (4, 10)
-# Whether DINOv2 is there, and the spare looks, of which a large collection has next to none a picture.
-VARIANTS = {"ours": (True, SPARE_LOOKS), "no spare looks": (True, 0), "no model": (False, SPARE_LOOKS)}
+PHASH_BITS = 4
+ALL_EDITS = [*EDITS, *REFRAMINGS]
 
 Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A collection's thumbnails and vectors, the edit behind each true pair, and each picture's file."""
+class Stored:
+    """What the product keeps of a picture; the file it comes from; and for a copy, its edit."""
 
-    thumbnails: list[bytes]
+    thumbnail: bytes
     vectors: dict[str, Floats]
-    truth: dict[Pair, str]
-    sources: list[Path]
+    points: Keypoints
+    source: Path
+    edit: Edit | None
+
+
+# Each original, followed by its copy.
+Trial = list[Stored]
+
+
+def store(picture: Picture, source: Path = Path(), edit: Edit | None = None) -> Stored:
+    vectors = {name: DESCRIPTORS[name].extract(picture) for name in CLASSIC.weights}
+    return Stored(encode_jpeg(picture), vectors, extract(picture), source, edit)
 
 
 def make_trial(paths: list[Path], seed: int) -> Trial:
-    random = Random(seed)
-    thumbnails: list[bytes] = []
-    vectors: dict[str, list[Floats]] = {name: [] for name in choose_method(learned=True).weights}
-    sources, truth = [], {}
-    for number, path in enumerate(paths):
+    random, trial = Random(seed), []
+    for path, edit in zip(paths, cycle(ALL_EDITS)):
         data = path.read_bytes()
-        pictures = [decode(data)]
-        if number % 2 == 0:
-            edit = EDITS[number // 2 % len(EDITS)]
-            edited = edit(Image.fromarray(decode(data, 1024).rgb), random)
-            pictures.append(decode(encode_jpeg(Picture(np.asarray(edited)), 90)))
-            truth[len(thumbnails), len(thumbnails) + 1] = edit.__name__
-        thumbnails += [encode_jpeg(picture) for picture in pictures]
-        sources += [path] * len(pictures)
-        for name, rows in vectors.items():
-            rows.extend(map(DESCRIPTORS[name].extract, pictures))
-    return Trial(thumbnails, {name: np.stack(rows) for name, rows in vectors.items()}, truth, sources)
+        edited = edit(Image.fromarray(decode(data, 1024).rgb), random)
+        copy = decode(encode_jpeg(Picture(np.asarray(edited)), 90))
+        trial += [store(decode(data), path), store(copy, path, edit)]
+    return trial
 
 
 def find_repeats(trial: Trial) -> set[Pair]:
     """The pairs that come from two originals of one size and, but for a level on average, the same pixels."""
-    copies = dict(trial.truth.keys())
     by_shape = defaultdict(list)
-    for i in sorted(set(range(len(trial.thumbnails))) - set(copies.values())):
-        grey = decode(trial.thumbnails[i]).grey
+    for i in range(0, len(trial), 2):
+        grey = decode(trial[i].thumbnail).grey
         by_shape[grey.shape].append((i, grey, grey[:, ::-1].copy()))
     return {
         (a, b)
         for pictures in by_shape.values()
         for (i, grey, _), (j, *views) in combinations(pictures, 2)
         if any(cv2.norm(grey, view, cv2.NORM_L1) < grey.size for view in views)
-        for a, b in product({i, copies.get(i, i)}, {j, copies.get(j, j)})
+        for a, b in product((i, i + 1), (j, j + 1))
     }
 
 
@@ -105,57 +102,65 @@ def choose_pictures(folder: Path, tuning: bool) -> list[Path]:
     return even[:280] if tuning else even[280:] + odd
 
 
-def find_our_pairs(trial: Trial, learned: bool, spare_looks: int) -> set[Pair]:
-    hashes = [hashlib.sha256(data).hexdigest() for data in trial.thumbnails]
-    files = dict(zip(hashes, trial.thumbnails, strict=True))
-    ids, keys = np.arange(len(hashes)), np.array([int(each[:16], 16) for each in hashes], np.uint64)
-    spaces = {name: ArraySpace(DESCRIPTORS[name], ids, keys, rows) for name, rows in trial.vectors.items()}
-    groups = find_copies(
-        dict(enumerate(hashes)),
-        choose_method(learned),
+def find_groups(trial: Trial) -> list[list[int]]:
+    """Scans as the product does."""
+    ids = np.arange(len(trial))
+    spaces = {
+        name: ArraySpace(
+            DESCRIPTORS[name], ids, ids.astype(np.uint64), np.stack([each.vectors[name] for each in trial])
+        )
+        for name in CLASSIC.weights
+    }
+    index = KeypointIndex.build(enumerate(each.points for each in trial))
+    return find_copies(
+        {row: str(row) for row in range(len(trial))},
         spaces,
-        lambda content: decode(files[content]),
+        lambda query: vote(query, [(index, None)]),
+        lambda row: trial[row].points,
+        lambda row: decode(trial[int(row)].thumbnail),
         lambda *_: None,
-        spare_looks,
     )
-    return {pair for group in groups for pair in combinations(group, 2)}
 
 
-def find_phash_pairs(trial: Trial) -> dict[str, set[Pair]]:
+def find_phash_pairs(trial: Trial) -> set[Pair]:
     hashes = np.stack(
-        [imagehash.phash(Image.fromarray(decode(data).rgb)).hash.ravel() for data in trial.thumbnails]
+        [imagehash.phash(Image.open(io.BytesIO(each.thumbnail))).hash.ravel() for each in trial]
     )
     distances = (hashes[:, None] != hashes).sum(axis=2)
-    return {
-        f"pHash, {bits} bits": {(a, b) for a, b in np.argwhere(np.triu(distances <= bits, 1)).tolist()}
-        for bits in PHASH_BITS
-    }
+    return {(a, b) for a, b in np.argwhere(np.triu(distances <= PHASH_BITS, 1)).tolist()}
 
 
-def can_judge(trial: Trial, pair: Pair) -> bool:
-    first, second = (trial.sources[i] for i in pair)
+def can_judge(first: Path, second: Path) -> bool:
     return first == second or first.parent != second.parent or first.parents[1].name not in HOLDING_COPIES
 
 
-def summarise(results: Iterable[tuple[Trial, set[Pair]]], edit: str | None = None) -> str:
-    """Recall / strict precision / judged precision, or for one edit its recall."""
-    right = wanted = claimed = judged = 0
-    for trial, found in results:
-        truth = {pair for pair, name in trial.truth.items() if edit in (None, name)}
-        right, wanted, claimed = right + len(truth & found), wanted + len(truth), claimed + len(found)
-        judged += sum(can_judge(trial, pair) for pair in found)
-    totals = [wanted] if edit else [wanted, claimed, judged]
-    return " / ".join(f"{right / max(total, 1):.3f}" for total in totals)
+def measure_recall(trial: Trial, found: set[Pair], edits: list[Edit]) -> str:
+    hits = [(row - 1, row) in found for row, each in enumerate(trial) if each.edit in edits]
+    return f"{sum(hits) / max(len(hits), 1):.3f}"
 
 
-def time_originals(trial: Trial) -> float:
-    """Seconds of CPU for a scan of the set's own pictures, without the copies."""
-    rows = sorted(set(range(len(trial.thumbnails))) - {copy for _, copy in trial.truth})
-    vectors = {name: matrix[rows] for name, matrix in trial.vectors.items()}
-    originals = Trial([trial.thumbnails[i] for i in rows], vectors, {}, [trial.sources[i] for i in rows])
-    start = time.process_time()
-    find_our_pairs(originals, *VARIANTS["ours"])
-    return time.process_time() - start
+def summarise(trial: Trial, found: set[Pair]) -> list[str]:
+    """Recall of the edits and of the reframings, then strict and judged precision."""
+    pairs = [(trial[a].source, trial[b].source) for a, b in found - find_repeats(trial)]
+    right, judged = sum(a == b for a, b in pairs), sum(can_judge(*pair) for pair in pairs)
+    precisions = [f"{right / max(total, 1):.3f}" for total in (len(pairs), judged)]
+    return [measure_recall(trial, found, EDITS), measure_recall(trial, found, REFRAMINGS), *precisions]
+
+
+def report(trials: dict[str, Trial]) -> None:
+    columns = "pictures", "edits", "reframings", "strict", "judged", "CPU ms each", "pHash, the same four"
+    table = Table("", *columns, title="Recall and precision, over pairs")
+    for name, trial in (trials | {"together": list(chain(*trials.values()))}).items():
+        start = time.process_time()
+        found = {pair for group in find_groups(trial) for pair in combinations(group, 2)}
+        cost = f"{1000 * (time.process_time() - start) / len(trial):.1f}"
+        phash = " ".join(summarise(trial, find_phash_pairs(trial)))
+        table.add_row(name, str(len(trial)), *summarise(trial, found), cost, phash)
+    Console(width=140).print(table)
+    print(
+        "Together:",
+        ", ".join(f"{edit.__name__} {measure_recall(trial, found, [edit])}" for edit in ALL_EDITS),
+    )
 
 
 def main() -> None:
@@ -177,27 +182,10 @@ def main() -> None:
         invoices = range(1000 * options.seed, 1000 * options.seed + options.pictures)
         Console().print(count_verdicts(map(Path.read_bytes, paths), invoices, options.seed))
         return
-    MODELS["dinov2"].prepare()
-
-    results: dict[str, list[tuple[Trial, set[Pair]]]] = {}
-    speeds = []
-    for name in names:
-        paths = choose_pictures(options.data / name, options.tuning)[: options.pictures]
-        trial = make_trial(paths, options.seed)
-        ours = {variant: find_our_pairs(trial, *settings) for variant, settings in VARIANTS.items()}
-        speeds.append(f"{name} {1000 * time_originals(trial) / len(paths):.1f}")
-        repeats = find_repeats(trial)
-        for method, found in (ours | find_phash_pairs(trial)).items():
-            results.setdefault(method, []).append((trial, found - repeats))
-
-    table = Table("", *results, title="Recall / strict precision / judged precision, over pairs")
-    for number, name in enumerate(names):
-        table.add_row(name, *(summarise([sets[number]]) for sets in results.values()))
-    table.add_row("all", *map(summarise, results.values()), end_section=True)
-    for edit in EDITS:
-        table.add_row(edit.__name__, *(summarise(sets, edit.__name__) for sets in results.values()))
-    Console(width=140).print(table)
-    print("Milliseconds of CPU a picture, without the copies:", ", ".join(speeds))
+    chosen = {
+        name: choose_pictures(options.data / name, options.tuning)[: options.pictures] for name in names
+    }
+    report({name: make_trial(paths, options.seed) for name, paths in chosen.items()})
 
 
 if __name__ == "__main__":

@@ -70,6 +70,51 @@ def combine(image: Image.Image, random: Random) -> Image.Image:
     return image
 
 
+def turn(image: Image.Image, random: Random) -> Image.Image:
+    """By quarters or by any angle, with the corners cut off or the frame made larger."""
+    if random.random() < 0.25:
+        return image.rotate(random.choice([90, 180, 270]), expand=True)
+    angle, fill = random.uniform(2, 358), random.choice(["black", "white"])
+    return image.rotate(angle, Image.Resampling.BICUBIC, random.random() < 0.5, fillcolor=fill)
+
+
+def make_grey(image: Image.Image, random: Random) -> Image.Image:
+    return image.convert("L").convert("RGB")
+
+
+def add_border(image: Image.Image, random: Random) -> Image.Image:
+    width = round(min(image.size) * random.uniform(0.03, 0.2))
+    return ImageOps.expand(image, width, random.choice(["white", "black", "tan", "navy"]))
+
+
+def letterbox(image: Image.Image, random: Random) -> Image.Image:
+    shape, side = random.choice([(16, 9), (9, 16), (1, 1), (4, 5)]), max(image.size)
+    width, height = (side * length // max(shape) for length in shape)
+    return ImageOps.pad(image, (width, height), color=random.choice(["black", "white"]))
+
+
+def screenshot(image: Image.Image, random: Random) -> Image.Image:
+    """On a phone or in a browser. All screenshots of either kind have the same bars and words."""
+    size, box = random.choice([((390, 844), (0, 200, 390, 620)), ((1280, 800), (280, 130, 1000, 700))])
+    screen = Image.new("RGB", size, "#f4f4f4")
+    draw, font, words = ImageDraw.Draw(screen), ImageFont.load_default(20), Random(0)
+    draw.rectangle((0, 0, size[0], 70), "#283c64")
+    draw.text((20, 24), "9:41   Pictures   Albums   Search", "white", font)
+    for y in range(90, size[1] - 20, 34):
+        draw.text((20, y), "".join(words.choices("etaoin shrdlu", k=22)), "#333", font)
+    screen.paste(ImageOps.pad(image, (box[2] - box[0], box[3] - box[1]), color="#f4f4f4"), box)
+    return screen
+
+
+def crop_to_half(image: Image.Image, random: Random) -> Image.Image:
+    """Leaves half of the area, of any shape, or half of each side."""
+    across = random.uniform(0.5, 1)
+    shares = random.choice([(across, 0.5 / across), (across, 0.5 / across), (0.5, 0.5)])
+    width, height = (round(share * length) for share, length in zip(shares, image.size, strict=True))
+    left, top = random.randint(0, image.width - width), random.randint(0, image.height - height)
+    return image.crop((left, top, left + width, top + height))
+
+
 def _write(image: Image.Image, y: float, height: float, colours: Sequence[str], random: Random) -> None:
     words = (
         f"{random.choice(['Summer', 'Copyright', 'Seen on holiday', 'SALE'])} {random.randint(1990, 2030)}"
@@ -82,3 +127,4 @@ def _write(image: Image.Image, y: float, height: float, colours: Sequence[str], 
 
 
 EDITS: list[Edit] = [resize, recompress, trim, brighten, caption, overwrite, mirror, combine]
+REFRAMINGS: list[Edit] = [turn, make_grey, add_border, letterbox, screenshot, crop_to_half]

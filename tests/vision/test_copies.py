@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.edits import EDITS, overwrite
-from retrieval.vision.copies import candidates, choose_method, find_copies
-from retrieval.vision.copies.candidates import find_candidates
-from retrieval.vision.copies.groups import confirm
-from retrieval.vision.decoding import decode, encode_jpeg, encode_png
+from benchmarks.duplicates import ALL_EDITS, find_groups, store
+from benchmarks.edits import EDITS, add_border, overwrite, screenshot
+from retrieval.vision.copies import find_copies
+from retrieval.vision.decoding import decode, encode_png
 from retrieval.vision.descriptors import DESCRIPTORS
-from retrieval.vision.picture import Picture
+from retrieval.vision.keypoints import KeypointIndex, extract, vote
+from retrieval.vision.methods import CLASSIC
+from retrieval.vision.picture import Picture, shrink
 from retrieval.vision.ranking import ArraySpace
-from retrieval.vision.ranking.whitening import unit
 from tests.data import dataset
 
 
@@ -28,29 +28,24 @@ def scene(seed, size=(384, 256)):
     return Image.fromarray((110 + 20 * sum(layers)).clip(0, 255).astype(np.uint8))
 
 
-def group(images, vectors=None):
-    """Without vectors, every picture is a candidate for every other."""
-    thumbnails = [encode_jpeg(Picture(np.asarray(image.convert("RGB")))) for image in images]
-    vectors = np.eye(len(images), dtype=np.float32) if vectors is None else vectors
-    return confirm(find_candidates(vectors), lambda i: decode(thumbnails[i]), lambda *_: None)
+def group(images):
+    return find_groups([store(Picture(shrink(np.asarray(image.convert("RGB")), 384))) for image in images])
 
 
-def scan(hashes, pictures, described, lost=(), progress=lambda *_: None):
-    """As the service does it. `pictures` is by hash, and only the ids in `described` have vectors."""
-    method, ids = choose_method(learned=False), np.array(described)
-    spaces = {}
-    for name in method.weights:
+def scan(hashes, pictures, described, lost=(), progress=lambda *_: None, with_points=()):
+    """`pictures` is by hash. Only the ids in `described` have vectors, and those `with_points` keypoints."""
+    ids, spaces = np.array(described), {}
+    for name in CLASSIC.weights:
         matrix = np.stack([DESCRIPTORS[name].extract(pictures[hashes[pk]]) for pk in described])
         spaces[name] = ArraySpace(DESCRIPTORS[name], ids, ids.astype(np.uint64), matrix)
-    return find_copies(hashes, method, spaces, lambda key: None if key in lost else pictures[key], progress)
+    points = {pk: extract(pictures[hashes[pk]]) for pk in with_points}
+    segments = [(KeypointIndex.build(points.items()), None)]
+    load = {key: picture for key, picture in pictures.items() if key not in lost}.get
+    return find_copies(hashes, spaces, lambda query: vote(query, segments), points.get, load, progress)
 
 
-def scattered(count):
-    return unit(np.random.default_rng(0).normal(size=(count, 64)).astype(np.float32))
-
-
-@pytest.mark.parametrize("edit", EDITS)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("edit", ALL_EDITS)
+@pytest.mark.parametrize("seed", range(2))
 def test_an_edited_copy_is_grouped_with_its_original_alone(edit, seed):
     assert group([scene(seed), scene(seed + 10), edit(scene(seed), Random(seed))]) == [[0, 2]]
 
@@ -61,12 +56,28 @@ def test_a_trimmed_copy_may_be_stretched_to_another_size(size):
 
 
 def test_all_copies_of_a_picture_make_one_group():
-    assert group([scene(0), *(edit(scene(0), Random(0)) for edit in EDITS)]) == [list(range(len(EDITS) + 1))]
+    copies = [edit(scene(0), Random(0)) for edit in ALL_EDITS]
+    assert group([scene(0), *copies]) == [list(range(len(copies) + 1))]
 
 
-def test_a_shot_with_the_camera_turned_a_little_is_no_copy():
-    box = (30, 20, 354, 236)
-    assert group([scene(0).crop(box), scene(0).rotate(2, Image.Resampling.BICUBIC).crop(box)]) == []
+def test_a_shot_from_a_little_aside_is_no_copy():
+    aside = scene(0).transform(
+        (384, 256), Image.Transform.PERSPECTIVE, (1, 0, 0, 0, 1, 0, 2e-4, 0), Image.BICUBIC
+    )
+    assert group([scene(0), aside]) == []
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("edit", [screenshot, add_border, overwrite])
+def test_pictures_that_share_only_what_was_added_stay_apart(edit, seed):
+    assert group([edit(scene(n), Random(seed)) for n in range(3)]) == []
+
+
+def test_a_logo_does_not_join_the_pictures_that_bear_it():
+    logo, images = scene(9, (96, 72)), [scene(0), scene(1)]
+    for image in images:
+        image.paste(logo, (270, 170))
+    assert group([logo, *images]) == []
 
 
 def test_another_subject_before_the_same_background_is_no_copy():
@@ -104,27 +115,26 @@ def test_identical_pictures_of_any_shape_are_copies(size):
     assert group([scene(0, size), scene(1), scene(0, size)]) == [[0, 2]]
 
 
-@pytest.mark.parametrize("count", [0, 1])
-def test_fewer_than_two_pictures_make_no_group(count):
-    assert group([scene(0)] * count) == []
+def test_one_picture_makes_no_group():
+    assert group([scene(0)]) == []
 
 
 def test_more_copies_than_neighbours_still_make_one_group():
-    assert group([scene(0)] * 80, np.ones((80, 1), np.float32)) == [list(range(80))]
+    assert find_groups([store(Picture(np.asarray(scene(0))))] * 40) == [list(range(40))]
 
 
-@pytest.mark.parametrize("exact_up_to", [1_000, 2_000])
-def test_only_pictures_with_a_near_neighbour_are_candidates(monkeypatch, exact_up_to):
-    monkeypatch.setattr(candidates, "_EXACT_UP_TO", exact_up_to)
-    vectors = scattered(1_600)
-    vectors[1_500] = unit(vectors[7] + 0.5 * vectors[1_500])
-    assert find_candidates(vectors, spare_looks=0) == {7: [1_500], 1_500: [7]}
+def test_keypoints_alone_find_a_turned_copy():
+    images = scene(0), scene(1), scene(0).rotate(33, Image.Resampling.BICUBIC)
+    pictures = {str(n): Picture(np.asarray(image)) for n, image in enumerate(images)}
+    assert scan(dict(enumerate("012")), pictures, described=[1], with_points=range(3)) == [[0, 2]]
 
 
-def test_a_crowd_of_similar_pictures_gets_only_the_spare_looks():
-    vectors = unit(scattered(600) + np.float32(0.2))
-    assert find_candidates(vectors, spare_looks=0) == {}
-    assert 40 <= len(find_candidates(vectors, spare_looks=50)) <= 50
+def test_smooth_pictures_and_silhouettes_find_their_plain_copies():
+    images = [Image.linear_gradient("L"), Image.radial_gradient("L")]
+    for corners in range(3, 8):
+        images.append(Image.new("L", (300, 300)))
+        ImageDraw.Draw(images[-1]).regular_polygon((150, 150, 120), corners, fill=255)
+    assert group(images + [image.reduce(2) for image in images]) == [[n, n + 7] for n in range(7)]
 
 
 def test_identical_files_are_grouped_without_vectors_or_pixels():

@@ -6,17 +6,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
 from retrieval import index
 from retrieval.errors import NotFoundError, UnreadablePictureError
+from retrieval.index.rows import read_keypoints
 from retrieval.models import Collection, Image, Job
-from retrieval.services.search import choice
 from retrieval.storage import renditions
 from retrieval.vision import decoding
-from retrieval.vision.copies import choose_method, find_copies, make_miniature, rank_versions
-from retrieval.vision.encoders import DINOV2
+from retrieval.vision.copies import find_copies, make_miniature, rank_versions
+from retrieval.vision.keypoints import Keypoints
+from retrieval.vision.methods import CLASSIC
 from retrieval.vision.picture import Picture
 from retrieval.work import jobs
 from retrieval.work.jobs import Progress
@@ -54,10 +56,9 @@ def get_current_scan(collection: Collection, retry: bool = False) -> Job:
 @jobs.register(KIND)
 def scan(job: Job, progress: Progress) -> dict[str, int]:
     collection = job.owner
-    learned = DINOV2.name in choice.choose_method(collection).weights
-    method = choose_method(learned)
     hashes = dict(collection.images.live().values_list("id", "sha256"))
-    alike = find_copies(hashes, method, index.get_spaces(collection, method.weights), _load, progress)
+    spaces, vote = index.get_spaces(collection, CLASSIC.weights), index.get_keypoint_space(collection).vote
+    alike = find_copies(hashes, spaces, vote, _read_points, _load, progress)
     done, total = 0, sum(map(len, alike))
     comparisons = Comparisons(collection, lambda: progress(done, total))
     found = []
@@ -66,6 +67,7 @@ def scan(job: Job, progress: Progress) -> dict[str, int]:
         done += len(ids)
         progress(done, total)
     with transaction.atomic():
+        collection.lock()
         collection.images.filter(copy_group__isnull=False).update(
             copy_group=None, copy_rank=None, copy_of=None
         )
@@ -100,6 +102,10 @@ def _judge_group(ids: list[int], comparisons: Comparisons) -> list[dict[int, int
 def _guess_merit(image: Image) -> tuple[int, int, bool, int, str]:
     """Sort key for the best copy: most pixels, most bytes, then a label, then the plainest name."""
     return -image.width * image.height, -image.size, image.category_id is None, len(image.name), image.name
+
+
+def _read_points(pk: int) -> Keypoints | None:
+    return read_keypoints(np.array([pk])).get(pk)
 
 
 def _load(sha256: str) -> Picture | None:

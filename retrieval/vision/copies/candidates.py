@@ -1,59 +1,40 @@
-"""Which pictures lie near enough in the vectors for their pixels to be worth comparing."""
+"""Which pictures are worth laying over a given one: by their keypoints' votes, and by their vectors."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable
+from dataclasses import replace
 
+from retrieval.vision.keypoints import Keypoints, Votes
 from retrieval.vision.picture import Floats
-from retrieval.vision.ranking.neighbours import search_own
+from retrieval.vision.ranking import Ids
+from retrieval.vision.ranking.neighbours import neighbours
 
-# Distances are 1 - cosine. A picture's reach is the distance to the last of its neighbours.
-_NEIGHBOURS = 16
-_STANDS_OUT = 0.4  # The share of two pictures' reach within which they are always compared.
-_VERY_NEAR = 0.02  # Many copies of one picture fill its reach, so that none of them stands out.
-# Nor does a copy of a texture or silhouette stand out among others of its kind. To look for those
-# in every crowd of a large collection would take too long, so the nearest pairs get a fixed allowance.
-SPARE_LOOKS = 1_000
-_NEAR = 0.36
-_FEW = 100  # So few pictures say too little about what is near: all their neighbours are compared.
-_EXACT_UP_TO = 20_000
+_VOTERS, _MOST_VOTED = 96, 100
+_SHARE_OF_VOTES = 0.025  # Of those that a picture gives itself.
+_NEIGHBOURS = 8
+_STANDS_OUT = 0.5  # The share of the distance to a picture's last neighbour.
+_FEW_POINTS = 150
 
 
-def find_candidates(vectors: Floats, spare_looks: int = SPARE_LOOKS) -> dict[int, list[int]]:
-    """For each row of (n, d) unit vectors that may have copies, the rows that may be those.
-
-    Rows that are linked follow each other, so that a small cache of their pixels is enough.
-    """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    count = len(vectors)
-    if count < 2:
-        return {}
-    distances, neighbours = _find_neighbours(vectors)
-    wanted = (neighbours >= 0) & (neighbours != np.arange(count)[:, None])
-    if count > _FEW:
-        reach = np.where(wanted, distances, 0).max(axis=1).clip(0)
-        clear = distances < np.maximum(_STANDS_OUT * np.sqrt(reach[:, None] * reach[neighbours]), _VERY_NEAR)
-        nearest = np.sort(np.where(wanted & ~clear, distances, np.inf).min(axis=1))
-        near = min(_NEAR, nearest[spare_looks]) if spare_looks < count else _NEAR
-        wanted &= clear | (distances < near)
-    links = coo_array((wanted[wanted], (wanted.nonzero()[0], neighbours[wanted])), shape=(count, count))
-    order = np.argsort(connected_components(links, directed=False)[1], kind="stable")
-    return {row: neighbours[row, wanted[row]].tolist() for row in order[wanted.any(axis=1)[order]].tolist()}
+def find_voted(points: Keypoints, vote: Callable[[Keypoints], Votes]) -> list[int]:
+    """The ids that get many votes from a picture's best points, most first. Its own is among them."""
+    ids, votes = vote(replace(points, points=points.points[:_VOTERS]))
+    return ids[votes >= _SHARE_OF_VOTES * votes.max(initial=0)][:_MOST_VOTED].tolist()
 
 
-def _find_neighbours(vectors: Floats) -> tuple[Floats, NDArray[np.int64]]:
-    """Each row's distances to its nearest rows, itself among them, and those rows; -1 where there is none."""
-    import faiss
+class Neighbours:
+    """The nearest vectors. They find the plain copies of pictures whose keypoints are few or faint."""
 
-    vectors = np.ascontiguousarray(vectors, np.float32)
-    count, size = vectors.shape
-    if count <= _EXACT_UP_TO:
-        squares, neighbours = faiss.knn(vectors, vectors, _NEIGHBOURS + 1)
-    else:
-        index = faiss.index_factory(size, f"IVF{round(count**0.5)},Flat")
-        index.nprobe, index.cp.max_points_per_centroid = 8, 64
-        index.train(vectors)
-        index.add(vectors)
-        squares, neighbours = search_own(index, vectors, _NEIGHBOURS + 1)
-    return squares / 2, neighbours
+    def __init__(self, ids: Ids, vectors: Floats) -> None:
+        self.rows = {pk: row for row, pk in enumerate(ids.tolist())} if len(ids) > 1 else {}
+        if self.rows:
+            cosines, rows = neighbours(vectors, min(_NEIGHBOURS, len(ids) - 1))
+            self.distances, self.ids = 1 - cosines, ids[rows]
+
+    def find(self, pk: int, points: int) -> list[int]:
+        """All of them for a picture with few points or in a tiny collection, or else those that stand out."""
+        if pk not in self.rows:
+            return []
+        ids, distances = self.ids[self.rows[pk]], self.distances[self.rows[pk]]
+        if points < _FEW_POINTS or len(ids) < _NEIGHBOURS:
+            return ids[:4].tolist()
+        return ids[distances <= _STANDS_OUT * distances[-1]].tolist()

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats
 
-from .aligning import Overlay
+from .overlay import Overlay
 
 Rows = NDArray[np.bool_]
 

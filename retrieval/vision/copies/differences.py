@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats, Pixels, resize, shrink
 
-from .sketch import blur
-
 _TILE, _OVERLAP, _CELL = 768, 16, 4
 _REACH = np.ones((17, 17), np.uint8)  # Compression spreads an edge's errors through its block.
 # Where the classes of busyness meet, in levels a pixel.
@@ -72,6 +70,11 @@ def agree_in_colour(first: Pixels, second: Pixels) -> bool:
     if np.ptp(means, axis=0).max() > 1.2 or (np.ptp(spreads, axis=0) > 0.7 + 0.015 * spreads[0]).any():
         return False
     return all(measure_difference(one[..., plane], other[..., plane]).is_noise for plane in range(3))
+
+
+def blur(values: Floats, sigma: float) -> Floats:
+    side = 2 * round(2.5 * sigma) + 1
+    return np.asarray(cv2.GaussianBlur(values, (side, side), sigma), np.float32)
 
 
 def _cut(height: int, width: int) -> Iterator[tuple[slice, ...]]:

@@ -1,103 +1,80 @@
-"""From a collection's vectors and thumbnails to its groups of copies."""
+"""From a collection's keypoints, vectors and thumbnails to its groups of versions."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, lru_cache, reduce
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
 
 import numpy as np
 
-from retrieval.vision.classic import CLASSIC_WEIGHTS
-from retrieval.vision.method import Fusion, Method
-from retrieval.vision.methods import CLASSIC, OURS
-from retrieval.vision.picture import Floats, Picture
+from retrieval.vision.keypoints import Keypoints, Votes
+from retrieval.vision.methods import CLASSIC
+from retrieval.vision.picture import Picture
 from retrieval.vision.ranking import Space, unit_vectors
 
-from .candidates import SPARE_LOOKS, find_candidates
-from .comparing import is_copy, is_same_blank
-from .placing import make_signature, place
-from .sketch import Sketch, make_sketch
+from .candidates import Neighbours, find_voted
+from .comparing import is_version
+from .overlay import MIRROR, SAME_FRAME, find_transform
 
-# A copy stays near its original in both kinds of vector, and another picture seldom does.
-_WITH_MODEL = Method("copies", "Copies", OURS, {"dinov2": 1.0, **CLASSIC_WEIGHTS}, Fusion.CALIBRATED)
-
-_CLOSE_LOOKS = 6  # For each picture, at the neighbours that pass the cheap test best.
-_POSSIBLE, _LIKELY = 0.3, 0.7  # The correlation that earns the first look, and each further one.
-_CACHED_SKETCHES = 1_536  # At most 57 kB each.
-
-
-def choose_method(learned: bool) -> Method:
-    """The vectors in which to look for copies, with DINOv2's or without."""
-    return _WITH_MODEL if learned else CLASSIC
+_MISSES = 4  # After so many of its voted candidates have failed, a picture's others are passed over.
+_CACHED_PICTURES = 128  # At most 0.7 MB each.
 
 
 def find_copies(
     hashes: Mapping[int, str],
-    method: Method,
     spaces: Mapping[str, Space],
+    vote: Callable[[Keypoints], Votes],
+    read_points: Callable[[int], Keypoints | None],
     load: Callable[[str], Picture | None],
     progress: Callable[[int, int], None],
-    spare_looks: int = SPARE_LOOKS,
 ) -> list[list[int]]:
-    """The groups of two or more ids that are copies of each other, directly or through a third.
+    """The groups of two or more ids that are versions of each other, directly or through a third.
 
-    `hashes` gives each id's content hash, and `load` the thumbnail for a hash. Ids with one hash are
-    grouped even if they have no vectors or `load` gives None. Groups, and the ids in them, ascend.
+    `hashes` gives each id's content hash, `spaces` the classic vectors, and `load` the thumbnail for a hash.
+    Ids with one hash are grouped even if they have nothing else. Groups, and the ids in them, ascend.
     """
-    files = defaultdict(list)
-    for pk, content in hashes.items():
-        files[content].append(pk)
-    described = reduce(np.intersect1d, (spaces[name].ids for name in method.weights))
-    chosen = {hashes[pk]: pk for pk in described.tolist() if pk in hashes}
-    contents = sorted(chosen)
-    vectors = unit_vectors(method, spaces, np.array([chosen[content] for content in contents], np.int64))
-    confirmed = confirm(find_candidates(vectors, spare_looks), lambda row: load(contents[row]), progress)
-    groups = [[pk for row in rows for pk in files.pop(contents[row])] for rows in confirmed]
-    return sorted(sorted(group) for group in (*groups, *files.values()) if len(group) > 1)
-
-
-def confirm(
-    candidates: Mapping[int, Iterable[int]],
-    load: Callable[[int], Picture | None],
-    progress: Callable[[int, int], None],
-) -> list[list[int]]:
-    """The groups of rows whose pixels bear the candidates out. No other row is loaded."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    @lru_cache(_CACHED_SKETCHES)
-    def sketch(row: int) -> Sketch | None:
-        picture = load(row)
-        return make_sketch(picture) if picture else None
+    described = reduce(np.intersect1d, (spaces[name].ids for name in CLASSIC.weights))
+    # One id stands for each file: a described one, if there is any.
+    chosen = {hashes[pk]: pk for pk in (*hashes, *described.tolist()) if pk in hashes}
+    ids = [chosen[content] for content in sorted(chosen)]
+    with_vectors = np.array(ids, np.int64)[np.isin(ids, described)]
+    neighbours = Neighbours(with_vectors, unit_vectors(CLASSIC, spaces, with_vectors))
+    groups, load = DisjointSet(hashes), lru_cache(_CACHED_PICTURES)(load)
+    tried: set[tuple[int, int, bool]] = set()
+    for pk, content in hashes.items():
+        groups.merge(pk, chosen[content])
 
-    @cache  # 800 bytes each, and it spares loading most neighbours.
-    def signature(row: int) -> Floats | None:
-        return make_signature(found) if (found := sketch(row)) else None
+    def join(pk: int, other: int, points: Keypoints | None, plain: bool) -> bool:
+        """Groups the two if they are versions. With `plain`, they are also tried frame on frame."""
+        if groups.connected(pk, other):
+            return True
+        if (pair := (min(pk, other), max(pk, other), plain)) in tried:
+            tried.remove(pair)  # Each of the two asks once.
+            return False
+        tried.add(pair)
+        transforms = [SAME_FRAME, MIRROR] if plain else []
+        if (
+            points
+            and (theirs := read_points(other))
+            and (found := find_transform(points, theirs)) is not None
+        ):
+            transforms.insert(0, found)
+        if not transforms or not (first := load(hashes[pk])) or not (second := load(hashes[other])):
+            return False
+        return any(is_version(first, second, each) for each in transforms) and groups.merge(pk, other)
 
-    def compare(row: int, first: Sketch, others: list[int]) -> None:
-        if first.is_blank:
-            for other in others:
-                if (second := sketch(other)) and is_same_blank(first, second):
-                    groups.merge(row, other)
-            return
-        signatures = {other: found for other in others if (found := signature(other)) is not None}
-        if not signatures:
-            return
-        placed = zip(place(first, np.stack(list(signatures.values()))), signatures, strict=True)
-        looks = 0
-        for (score, mirrored, placement), other in sorted(placed, key=lambda pair: -pair[0][0]):
-            if score < (_LIKELY if looks else _POSSIBLE) or looks == _CLOSE_LOOKS:
-                return
-            if groups.connected(row, other) or not (second := sketch(other)):
-                continue
-            if is_copy(first, second.mirror() if mirrored else second, placement):
-                groups.merge(row, other)
-            else:
-                looks += 1
-
-    groups = DisjointSet(set(candidates).union(*candidates.values()))
-    for done, (row, near) in enumerate(candidates.items(), 1):
-        others = [other for other in near if not groups.connected(row, other)]
-        if others and (first := sketch(row)):
-            compare(row, first, others)
-        if done % 100 == 0 or done == len(candidates):
-            progress(done, len(candidates))
+    for done, pk in enumerate(ids, 1):
+        points, misses = read_points(pk), 0
+        near = neighbours.find(pk, len(points or ()))
+        for other in near:
+            join(pk, other, points, plain=True)
+        voted = (
+            [chosen[hashes[each]] for each in find_voted(points, vote) if each in hashes] if points else []
+        )
+        for other in dict.fromkeys(voted):
+            misses += other not in near and not join(pk, other, points, plain=False)
+            if misses == _MISSES:
+                break
+        if done % 100 == 0 or done == len(ids):
+            progress(done, len(ids))
     return sorted(sorted(group) for group in groups.subsets() if len(group) > 1)

@@ -1,9 +1,11 @@
 from importlib import import_module
+from random import Random
 
 import pytest
 from django.apps import apps
 from PIL import Image as Pillow
 
+from benchmarks.edits import REFRAMINGS
 from benchmarks.redundancy import draw_invoice, save
 from retrieval.models import Image
 from retrieval.services.catalogue import changes
@@ -42,7 +44,7 @@ def bin_copies(collection, *names, **options):
 
 
 @pytest.fixture
-def coffee(empty, dinov2):
+def coffee(empty):
     files = {"best.jpg": ORIGINAL, "twin-of-it.jpg": ORIGINAL, "half.jpg": save(PIXELS.reduce(2))}
     add(empty, files | {"mirrored.jpg": MIRRORED, "cat.jpg": photograph("cat", 1)})
     assert scan(empty) == (
@@ -108,7 +110,14 @@ def test_a_lost_original_makes_no_copy_redundant(coffee, data_folder):
     assert scan(coffee)[1] == []
 
 
-def test_invoices_are_grouped_only_with_their_own_copies(empty, dinov2):
+def test_turned_and_framed_versions_are_grouped_and_all_stay(empty):
+    edited = {f"{edit.__name__}.jpg": save(edit(PIXELS, Random(0))) for edit in REFRAMINGS}
+    add(empty, {"best.jpg": ORIGINAL, "cat.jpg": photograph("cat", 1)} | edited)
+    [[first, *others]], redundant = scan(empty)
+    assert (first, sorted(others), redundant) == ("best.jpg", sorted(edited), [])
+
+
+def test_invoices_are_grouped_only_with_their_own_copies(empty):
     files = {f"{n}.png": save(draw_invoice(n), "PNG") for n in (0, 2, 4, 6)}
     files |= {
         "2.jpg": save(draw_invoice(2), quality=90),
@@ -118,7 +127,7 @@ def test_invoices_are_grouped_only_with_their_own_copies(empty, dinov2):
     assert scan(empty) == ([["2.png", "2.jpg"]], ["2.jpg"])
 
 
-def test_a_raw_file_stored_as_its_thumbnail_is_never_redundant(empty, dinov2):
+def test_a_raw_file_stored_as_its_thumbnail_is_never_redundant(empty):
     path = dataset("metadata") / "raw" / "canon_eos_6d.dng"
     raw = path.read_bytes()
     with Pillow.open(path) as thumbnail:
