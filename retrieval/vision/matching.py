@@ -48,6 +48,8 @@ class Probe(NamedTuple):
     key: int
     keypoints: Keypoints
     box: Box | None = None
+    # Pictures known not to match it. Matching adds to them, so that another ranking need not try them again.
+    misses: set[int] | None = None
 
 
 class Confirmed(NamedTuple):
@@ -149,17 +151,20 @@ class Matcher:
         outline, points = box[[[0, 1], [2, 1], [2, 3], [0, 3]]], to_whole(probe.keypoints.places)
         for pk in twins.tolist():
             yield pk, Confirmed(place, outline, points, points, same_file=True)
-        tried = set(twins.tolist())
+        found, misses = set(twins.tolist()), set() if probe.misses is None else probe.misses
         for depth in VOTE_DEPTHS:
             voted = self._take_best(self._votes[place], depth)[start:].tolist()
-            fresh = [pk for pk in dict.fromkeys(voted + similar.tolist()) if pk not in tried]
+            fresh = [
+                pk for pk in dict.fromkeys(voted + similar.tolist()) if pk not in found and pk not in misses
+            ]
             stored = self.read(np.array(fresh, np.int64))
             matches = keypoints.confirm_all(probe.keypoints, {pk: stored[pk] for pk in fresh if pk in stored})
             for pk, match in matches.items():
                 yield pk, Confirmed(place, match.outline, to_whole(match.query_points), match.stored_points)
-            if sum(pk in matches or pk in tried for pk in voted) < GO_ON_SHARE * (depth - start):
+            found.update(matches)
+            misses.update(stored.keys() - matches.keys())
+            if len(found.intersection(voted)) < GO_ON_SHARE * (depth - start):
                 return
-            tried.update(fresh)
             start = depth
 
     def _take_best(self, votes: Votes, count: int) -> Ids:

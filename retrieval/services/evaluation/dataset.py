@@ -1,6 +1,7 @@
 """The pictures and queries of an evaluation, and their rankings."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple, cast
@@ -20,9 +21,12 @@ from retrieval.vision.ranking import ArraySpace, Ids, Query, Space
 
 from .options import SAMPLE_ABOVE, SAMPLED_QUERIES, EvaluationOptions
 
+# Methods that confirm share what they learn of a query, but for one in so many, which is timed instead.
+TIMED_EVERY = 10
+
 
 class Ranked(NamedTuple):
-    """One query's whole ranking, as rows of the dataset, and how long it took."""
+    """One query's whole ranking, as rows of the dataset, and how long it took (NaN if it was not timed)."""
 
     query: int
     rows: Ids
@@ -49,6 +53,7 @@ class Dataset:
 
     def __init__(self, collection: Collection, options: EvaluationOptions) -> None:
         self.options = options
+        self._misses: dict[int, set[int]] = defaultdict(set)
         names = dict(collection.categories.values_list("id", "name"))
         images = collection.images.live().filter(category__in=collection.categories.all())
         pairs = np.fromiter(images.values_list("id", "category").iterator(5000), np.dtype((np.int64, 2)))
@@ -118,16 +123,19 @@ class Dataset:
         spaces = {name: _subspace(self._spaces[name], self.ids) for name in method.descriptors}
         voting = self._keypoints.subset(self.ids) if self._keypoints and method.confirm else None
         keys = _keys(self._list_needed(method)[0], self.ids)
-        for row in self.query_rows:
+        for place, row in enumerate(self.query_rows):
+            misses = self._misses[row] if voting and place % TIMED_EVERY else None
             own = self.ids[row : row + 1]
             query = Query(like=[{name: space.matrix[row] for name, space in spaces.items()}], exclude=own)
             began = time.perf_counter()
             if voting:
-                probes = [Probe(int(keys[row]), points) for points in read_keypoints(own).values()]
+                probes = [
+                    Probe(int(keys[row]), points, None, misses) for points in read_keypoints(own).values()
+                ]
                 found = Matcher(query, method, spaces, None, voting, read_keypoints, probes).rank(None)
             else:
                 found = ranking.rank(query, method, spaces, None)
-            seconds = time.perf_counter() - began
+            seconds = time.perf_counter() - began if misses is None else np.nan
             rows = np.searchsorted(self.ids, found.ids)
             yield Ranked(row, np.insert(rows, 0, row) if self.options.count_query else rows, seconds)
 

@@ -102,7 +102,7 @@ def _score_method(
         descriptors=method.features,
         scores=_mean(whole.scores, 12),
         margins=compute_margins(whole.scores).round(6).tolist(),
-        milliseconds=round(1000 * float(np.median(whole.seconds)), 3),
+        milliseconds=round(1000 * float(np.nanmedian(whole.seconds)), 3),
         curves=whole.curves(6),
     )
     return figures, [_mean(part.scores, 6) for part in parts], list(details)
