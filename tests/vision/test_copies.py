@@ -162,6 +162,14 @@ def test_a_cut_out_is_a_copy_of_itself_on_white_at_any_size(side):
     assert scan({0: "0", 1: "1"}, {str(i): decode(data) for i, data in enumerate(files)}, [0, 1]) == [[0, 1]]
 
 
+def test_a_brightened_crop_and_a_picture_with_two_captions_are_versions():
+    brighter = scene(0).crop((30, 20, 350, 240)).point(lambda level: level * 1.3)
+    assert group([scene(0), brighter]) == [[0, 1]]
+    worded = overwrite(scene(0), Random(0))
+    worded.paste("black", (0, 220, 384, 256))
+    assert group([scene(0), worded]) == [[0, 1]]
+
+
 def test_a_long_low_object_is_not_taken_for_writing():
     other = scene(0)
     other.paste(scene(1).crop((0, 0, 150, 22)), (100, 120))

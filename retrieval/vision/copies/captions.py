@@ -30,11 +30,19 @@ def find_uncaptioned(overlay: Overlay, anywhere: bool = False) -> Rows:
     return choices[mismatch.argmin()].copy()
 
 
-def find_writing(overlay: Overlay) -> Rows | None:
+def leave_out_writing(overlay: Overlay, uncaptioned: Rows) -> Rows:
+    """The rows without one line of writing, and without the caption's band if there are both."""
+    for rows in (np.ones_like(uncaptioned), uncaptioned):
+        if (writing := _find_writing(overlay, rows)) is not None:
+            return rows & ~writing
+    return uncaptioned
+
+
+def _find_writing(overlay: Overlay, rows: Rows) -> Rows | None:
     """The rows about one long, thin line of strokes that only one of the pictures has, if there is one."""
     first, second = overlay.greys
     difference = first - second
-    ink = np.abs(difference - np.median(difference)) > _INK
+    ink = (np.abs(difference - np.median(difference)) > _INK) & rows[:, None]
     ys, xs = ink.nonzero()
     if len(ys) < 20:
         return None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from retrieval.vision.picture import Floats, Picture
 
-from .captions import Rows, find_near, find_uncaptioned, find_writing
+from .captions import Rows, find_near, find_uncaptioned, leave_out_writing
 from .differences import blur
 from .overlay import Overlay, Transform, find_shared, is_same_frame, lay_over
 
@@ -62,14 +62,13 @@ def _agree_closely(overlay: Overlay, first: Picture, transform: Transform, is_wh
         rows |= ~find_near(np.abs(edges[0] - edges[1]) >= 6, 0.16)
     elif plain:  # A drawing's own strokes cannot be told from writing.
         rows[:] = True
-    # On paper, a line more makes another document.
-    elif (writing := find_writing(overlay)) is not None and not _is_paper(first):
-        rows = ~writing
+    elif not _is_paper(first):  # On paper, a line more makes another document.
+        rows = leave_out_writing(overlay, rows)
     brightening = _measure_brightening(overlay, rows)
     if brightening is None:
         return False
-    # A camera that moved gives frames of which neither holds the other, or another exposure.
-    reframed = _MOVED if not is_whole else _RELIT if brightening > 0.7 else _REFRAMED
+    # A camera that moved gives frames of which neither holds the other, or a slightly other exposure.
+    reframed = _MOVED if not is_whole else _RELIT if 0.7 < brightening < 15 else _REFRAMED
     allowed = _PLAIN if plain else _SAME_FRAME if is_same_frame(transform) else reframed
     if _measure_mismatch(overlay, rows) > allowed:
         return False
