@@ -116,7 +116,7 @@ def _measure_brightening(overlay: Overlay, rows: Rows) -> float | None:
         return 0
     samples = [blur(colours, 3)[::4, ::4][chosen] for colours in overlay.colours]
     if any(np.ptp(sample, axis=1).max() < 2 for sample in samples):  # One was made grey.
-        samples = [sample @ np.float32([[0.299], [0.587], [0.114]]) for sample in samples]
+        samples = [sample @ np.array([[0.299], [0.587], [0.114]], np.float32) for sample in samples]
     dark, bright = sorted(samples, key=np.mean)
     brightening = float(bright.mean() - dark.mean())
     curved = np.empty(dark.size, np.float32)
