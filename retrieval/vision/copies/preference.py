@@ -48,8 +48,7 @@ def prefer_unedited(pair: Pair) -> bool:
         return small.has_palette
     if pair.is_resized:
         return difference.errors.max() > 40 or prefer_copy(pair)[0]
-    saved_alike = large.jpeg_steps == small.jpeg_steps and not pair.is_mirrored
-    if not saved_alike and (older := _find_older(pair, -1 if pair.is_mirrored else 1)):
+    if older := _find_older(pair, -1 if pair.is_mirrored else 1):
         return older > 0
     if pair.is_mirrored:  # Nothing else tells the two sides apart.
         return len(large.data) >= len(small.data)
