@@ -18,9 +18,9 @@ from .sets import LabelledSet
 # Constants of `relevance`, and the values among which to choose. Every combination is tried.
 GRID: dict[str, Sequence[float]] = {
     "SMOOTHING_NEIGHBOURS": (8, 14),
-    "MUTUAL": (False, True),
     "GRAPH_NEIGHBOURS": (20, 30),
     "DAMPING": (0.9, 0.97),
+    "DETAIL_WEIGHT": (1.5, 3),
 }
 
 
@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality.held_out")
     parser.add_argument("data", type=Path, help="holds the five sets")
     parser.add_argument("--cache", type=Path, default=CACHE, help="keeps vectors")
-    parser.add_argument("--queries", type=int, default=200, help="how many queries a set make the choice")
+    parser.add_argument("--queries", type=int, default=300, help="how many queries a set make the choice")
     options = parser.parse_args(argv)
     sets = [LabelledSet(options.data / name, options.cache) for name in SETS]
     show(["Left out", *GRID, "mAP", "Error ratio"], leave_sets_out(sets, options.queries))

@@ -25,7 +25,8 @@ STEPS = 30
 def edges(vectors: Floats, count: int, *, total: float | None = None, mutual: bool = False) -> "csr_array":
     """Weighted edges from each picture to its neighbours, if need be scaled to add up to `total`.
 
-    `mutual` also weighs an edge by its rank as seen from the other end. It is for a few vectors only.
+    `mutual` also weighs an edge by its rank as seen from the other end, so that a crowd draws in a lone
+    picture less. It is for a few vectors only.
     """
     from scipy.sparse import csr_array
 
@@ -36,7 +37,7 @@ def edges(vectors: Floats, count: int, *, total: float | None = None, mutual: bo
     if mutual:
         own, table = np.arange(size)[:, None], np.full((size, size), 2 * count, np.float32)
         table[own, rows] = ranks
-        weights /= 1 + table[rows, own] / HALF_RANK
+        weights /= np.sqrt(1 + table[rows, own] / HALF_RANK)
     if total is not None:
         weights *= total / weights.sum(axis=1, keepdims=True)
     return csr_array((weights.ravel(), rows.ravel(), np.arange(size + 1) * count), shape=(size, size))

@@ -6,14 +6,13 @@ from ..picture import Floats
 from .diffusion import graph, smooth, spread
 from .whitening import unit
 
-# These four are chosen by benchmarks.quality.held_out. The functions of `diffusion` say what they do.
+# The arguments for `diffusion`. They and DETAIL_WEIGHT are chosen by benchmarks.quality.held_out.
 SMOOTHING_NEIGHBOURS = 14
-MUTUAL = True
-GRAPH_NEIGHBOURS = 30
+GRAPH_NEIGHBOURS = 20
 DAMPING = 0.97
 # This many of the nearest pictures are also compared in detail, which has this weight beside the graph.
 DETAILED = 30
-DETAIL_WEIGHT = 3
+DETAIL_WEIGHT = 1.5
 # A lone right answer has no neighbours to speak for it. So the nth nearest picture falls no further than
 # to place n + FALL + n * n / FALL_SCALE.
 FALL = 3
@@ -31,7 +30,7 @@ UNREACHED = 1e-3
 
 def weigh_by_example(vectors: Floats, detail: Floats, *, region: bool) -> Floats:
     """The relevance of each row after the first, the example. `detail` is the likeness of the nearest few."""
-    relevance = _log_relevance(smooth(vectors, SMOOTHING_NEIGHBOURS, mutual=MUTUAL), 1, 1e-9)[1:]
+    relevance = _log_relevance(smooth(vectors, SMOOTHING_NEIGHBOURS, mutual=True), 1, 1e-9)[1:]
     relevance[: len(detail)] += DETAIL_WEIGHT * np.maximum(detail, 0)
     places = np.arange(1.0, len(relevance) + 1)
     lowest = places + FALL + places**2 / FALL_SCALE
@@ -47,7 +46,7 @@ def weigh_by_example(vectors: Floats, detail: Floats, *, region: bool) -> Floats
 def weigh_by_marks(vectors: Floats, liked: int, unliked: int) -> Floats:
     """The relevance of each row after the first ones, which are the wanted and then the unwanted examples."""
     marked = liked + unliked
-    smoothed = smooth(vectors, SMOOTHING_NEIGHBOURS, mutual=MUTUAL)
+    smoothed = smooth(vectors, SMOOTHING_NEIGHBOURS, mutual=True)
     between = unit(vectors + smoothed)
     kernel = np.exp(KERNEL_SHARPNESS * (between @ between[:marked].T - 1))
     # Unwanted examples share one unit of repulsion: a lone one pushes hard, a page of near misses gently.
