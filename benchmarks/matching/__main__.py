@@ -30,6 +30,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES, help="which to measure")
     parser.add_argument("--cache", type=Path, default=user_cache_path("cbir-matching"), help="keeps features")
     parser.add_argument("--queries", type=int, help="a seeded sample of this many queries a set, not all")
+    parser.add_argument(
+        "--every", type=int, default=1, help="mix in only every so many of the other pictures"
+    )
     options = parser.parse_args(argv)
     data, features = options.data, Features(options.cache)
     for table in options.tables:
@@ -41,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> None:
                 ["Overlay", "Unrelated pairs confirmed", "Originals found"], measure_overlays(data, features)
             )
         else:
-            tasks = (sets.museum(data), sets.pasted(data), sets.logos(data))
+            others = sets.list_distractors(data, options.every)
+            tasks = (sets.museum(data, others), sets.pasted(data, others), sets.logos(data))
             show(
                 ["Set", "Method", "mAP", "In the top ten", "Confirmed: recall", "Precision"],
                 (

@@ -29,19 +29,19 @@ def list_files(data: Path, *patterns: str) -> Files:
     return {path.relative_to(data).as_posix(): path.read_bytes for path in paths}
 
 
-def museum(data: Path) -> Task:
-    return _read_task(data, "museum", _distractors(data))
+def museum(data: Path, distractors: Files) -> Task:
+    return _read_task(data, "museum", distractors)
 
 
 def logos(data: Path) -> Task:
     return _read_task(data, "logos", {})
 
 
-def pasted(data: Path, seed: int = 2) -> Task:
+def pasted(data: Path, distractors: Files, seed: int = 2) -> Task:
     """Paintings as queries, each stored only as a quarter of the side of a grocery photo."""
     rng = np.random.default_rng(seed)
     paintings, scenes = list_files(data, "museum/stored/*"), list_files(data, "grocery/*/*")
-    task = Task("pasted", _distractors(data), {}, {})
+    task = Task("pasted", dict(distractors), {}, {})
     draws = (rng.permutation(list(files))[:PASTED].tolist() for files in (paintings, scenes))
     for number, (painting, scene) in enumerate(zip(*draws, strict=True)):
         name = f"pasted/{seed}-{number}.jpg"
@@ -57,8 +57,8 @@ def to_jpeg(picture: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _distractors(data: Path) -> Files:
-    return list_files(data, "wang/*/*", "caltech101/*/*")
+def list_distractors(data: Path, step: int = 1) -> Files:
+    return dict(list(list_files(data, "wang/*/*", "caltech101/*/*").items())[::step])
 
 
 def _read_task(data: Path, name: str, distractors: Files) -> Task:

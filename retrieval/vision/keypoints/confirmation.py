@@ -16,6 +16,8 @@ FEWEST_POINTS = 6
 PLENTY = 40
 # Of the overlap's points, in the picture that has fewer there.
 LEAST_SHARE = 0.03
+# Of one picture at least. Less is a strip, as where the top of one lies on the bottom of the other.
+LEAST_COVER = 0.3
 # Of the miniatures' correlation plus a bonus for that share.
 LEAST_AGREEMENT = 0.65
 # Codes that differ in so few bits come from the same pixels.
@@ -26,7 +28,7 @@ GAPS = 0.3
 GAPS_IN_PAGES = (4, 7, 10), (0.13, 0.2, 0.38)
 PAGE_POINTS = 24
 # What is asked of an object that two different scenes share.
-OBJECT_POINTS, OBJECT_COVER, OBJECT_AGREEMENT = 15, 0.08, 0.8
+OBJECT_POINTS, OBJECT_COVER, OBJECT_AGREEMENT = 18, 0.08, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,22 +99,23 @@ def _agree_throughout(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Ov
     ours, theirs = list_places_inside(query, overlap.in_query), list_places_inside(stored, overlap.in_stored)
     points = len(fit.distances)
     share = points / max(1, min(len(ours), len(theirs)))
-    if share < LEAST_SHARE:
-        return False
     less, more = sorted([_measure_cover(query, overlap.in_query), _measure_cover(stored, overlap.in_stored)])
+    if share < LEAST_SHARE or more < LEAST_COVER:
+        return False
     coincide = less > 0.6
     inside = more > 0.85 and not coincide
     # Another background changes the miniature, so where one picture lies in the other, points make up for it.
     bonus = min(0.07 + 0.6 * share, 0.3) if inside else min(0.5 * share, 0.05)
     doubt = 0.03 * max(0, 2 * FEWEST_POINTS - points) + 0.3 * max(0, 0.7 - more)
-    if correlate_miniatures(query, stored, fit, overlap.in_stored) + bonus - doubt < LEAST_AGREEMENT:
+    correlation = correlate_miniatures(query, stored, fit, overlap.in_stored)
+    if correlation + bonus - doubt < LEAST_AGREEMENT:
         return False
     closest = np.percentile(fit.distances, 20)
     if not inside and _is_page(query) and _is_page(stored):
         if points < PAGE_POINTS and share < 0.4:
             return False
         allowed = np.interp(closest, *GAPS_IN_PAGES)
-    elif coincide and closest <= SAME_PIXELS:
+    elif coincide and closest <= SAME_PIXELS and correlation < 0.9:
         allowed = GAPS
     else:
         return True
