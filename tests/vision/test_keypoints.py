@@ -178,3 +178,11 @@ def test_a_large_object_that_has_moved_to_another_scene_needs_no_box():
     second = photo("rocket").copy()
     second.paste(thing, (0, 0))
     assert confirm(ask(first), store(second)) is None
+
+
+def test_a_caption_at_the_top_does_not_confirm_the_same_caption_at_the_bottom():
+    strip = overlays.caption(Image.new("RGB", (512, 384), "grey")).crop((0, 0, 512, 80))
+    first, second = photo("coffee").copy(), photo("chelsea").copy()
+    first.paste(strip, (0, 0))
+    second.paste(strip, (0, 304))
+    assert confirm(ask(first), store(second)) is None

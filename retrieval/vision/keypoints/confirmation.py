@@ -114,7 +114,7 @@ def _agree_throughout(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Ov
     if not inside and _is_page(query) and _is_page(stored):
         if points < PAGE_POINTS and share < 0.4:
             return False
-        allowed = np.interp(closest, *GAPS_IN_PAGES)
+        allowed = float(np.interp(closest, *GAPS_IN_PAGES))
     elif coincide and closest <= SAME_PIXELS and correlation < 0.9:
         allowed = GAPS
     else:
@@ -140,8 +140,8 @@ def _is_page(keypoints: Keypoints) -> bool:
 def _describe(query: Keypoints, stored: Keypoints, fit: Fit, overlap: Overlap, mirrored: bool) -> Match:
     here, there = query.places[fit.query_rows], stored.places[fit.stored_rows]
     affine = np.linalg.lstsq(np.column_stack([here, np.ones(len(here))]), there)[0].T
-    outline = (overlap.in_stored / np.float32([stored.width, stored.height])).clip(0, 1)
-    query_outline = (overlap.in_query / np.float32([query.width, query.height])).clip(0, 1)
+    outline = (overlap.in_stored / np.array([stored.width, stored.height], np.float32)).clip(0, 1)
+    query_outline = (overlap.in_query / np.array([query.width, query.height], np.float32)).clip(0, 1)
     if mirrored:
         query_outline[:, 0] = 1 - query_outline[:, 0]
     return Match(here, there, outline, query_outline, np.vstack([affine, [0, 0, 1]]), mirrored)

@@ -47,7 +47,10 @@ def extract_query(picture: Picture) -> Keypoints:
     rows, descriptors = (array[:VIEW_POINTS] for array in found[0])
     # In a negative every gradient points the other way, so a descriptor's grid is read backwards.
     found.append(
-        (rows + np.float32([0, 0, 0, np.pi]), descriptors.reshape(-1, 16, 8)[:, ::-1].reshape(-1, 128))
+        (
+            rows + np.array([0, 0, 0, np.pi], np.float32),
+            descriptors.reshape(-1, 16, 8)[:, ::-1].reshape(-1, 128),
+        )
     )
     return _pack(grey, found, QUERY_MINIATURE)
 

@@ -18,7 +18,7 @@ FEWEST_POINTS = 64
 POSE_BITS = 10
 BATCH = 4096
 
-Batch = tuple[NDArray[np.uint16], NDArray[np.uint32], Codes]
+Batch = tuple[np.ndarray, np.ndarray, Codes]
 
 
 def points_to_index(pictures: int) -> int:

@@ -1,7 +1,7 @@
 """A picture's keypoints, and the bytes that store them."""
 
 import struct
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +33,7 @@ class Keypoints:
     width: int
     height: int
     points: NDArray[np.void]
-    miniature: Pixels = field(default_factory=lambda: np.zeros((2, 2), np.uint8))
+    miniature: Pixels
     box: Box = WHOLE
 
     def __len__(self) -> int:
