@@ -26,12 +26,11 @@ def add_copies(spaces, vectors, noise):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_lone_answer_in_eighth_place_is_not_buried_by_a_crowd(seed):
-    vectors, _ = blobs(149, categories=1, noise=0.8, size=64, seed=seed)
-    rng = np.random.default_rng(seed + 100)
-    query = unit(unit(vectors.mean(axis=0)) + 1.5 * unit(rng.normal(size=64))).astype(np.float32)
+    (query, *vectors), _ = blobs(150, categories=2, noise=1.5, size=16, seed=seed)
     cosine = np.sort(vectors @ query)[-8:-6].mean()
-    # As near as the eighth, but on the query's other side.
-    away = unit(vectors.mean(axis=0) @ query * query - vectors.mean(axis=0))
+    # Nearer than all but seven, but on the side of the other crowd.
+    away = np.mean(vectors[::2], axis=0)
+    away = unit(away - away @ query * query)
     spaces = {"dinov2": space("dinov2", [*vectors, cosine * query + (1 - cosine**2) ** 0.5 * away])}
     plain, reranked = (rank(Query([{"dinov2": query}]), m, spaces, None).ids for m in (PLAIN, RERANKED))
     assert plain[7] == 149
