@@ -32,5 +32,5 @@ def test_rows_may_begin_with_the_ingested_folder_and_any_name_can_be_printed(sit
     search = site.start("search", "ant/1.png", "-c", "new")
     assert search.wait(120) == 0
     rows = [line.split()[2:] for line in search.log.read_text("cp1252").splitlines()[-3:]]
-    assert rows[0] == ["forêt", "1.png"]
+    assert rows[0] == ["confirmed", "forêt", "1.png"]
     assert sorted(rows[1:]) == [["\\u732b.png"], ["mer", "1.png"]]

@@ -118,8 +118,8 @@ def test_a_large_request_is_not_overtaken_by_small_ones():
     [
         "from retrieval.vision.decoding import helpers; from tests.vision import codecs;"
         "helpers.run(codecs.wait, b'', 600)",
-        "import os, subprocess, sys; from retrieval.services import rehearsal;"
-        "subprocess.run([sys.executable, '-m', rehearsal.__name__, str(os.getpid())])",
+        "import os, subprocess, sys; from retrieval.services.features import crash_check;"
+        "subprocess.run([sys.executable, '-m', crash_check.__name__, str(os.getpid())])",
     ],
     ids=["helper", "trial"],
 )
